@@ -1,0 +1,1 @@
+"""Tacitly teaches coding agents the unwritten rules of a codebase."""

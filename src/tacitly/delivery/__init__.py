@@ -1,0 +1,1 @@
+"""Briefs: the text that an agent is given."""

@@ -1,0 +1,1 @@
+"""Questions for a model, the queue that keeps them, and whoever answers."""

@@ -1,0 +1,1 @@
+"""Learning by practice: select, make tasks, attempt, drill, distil."""

@@ -1,0 +1,1 @@
+"""The user's repository: paths, configuration, database."""

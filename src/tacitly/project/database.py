@@ -1,0 +1,47 @@
+"""SQLite files in the repository's git-ignored folder."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from tacitly.project.errors import TacitlyError
+from tacitly.project.repository import Repository
+
+_BUSY_SECONDS = 60
+
+
+def open_database(repository: Repository, name: str, migrations: Sequence[str]) -> sqlite3.Connection:
+    """Open `name`.db in autocommit and WAL mode, applying those `migrations` that it has not had yet."""
+    path = repository.local_folder / f"{name}.db"
+    try:
+        database = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        database.execute("PRAGMA synchronous = NORMAL")
+        if _version(database) < len(migrations):
+            _migrate(database, str(path), migrations)
+    except sqlite3.DatabaseError as error:
+        raise TacitlyError(f"{path} cannot be opened ({error}). Move it away to start it afresh.") from error
+    if _version(database) > len(migrations):
+        raise TacitlyError(f"{path} was written by a newer Tacitly. Upgrade Tacitly.")
+    return database
+
+
+@contextmanager
+def transaction(database: sqlite3.Connection) -> Iterator[None]:
+    """Hold the write lock from the first read, so that a read-then-write cannot race."""
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        yield
+
+
+def _version(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrate(database: sqlite3.Connection, path: str, migrations: Sequence[str]) -> None:
+    from filelock import FileLock
+
+    # Switching to WAL does not wait for other connections, so first openings take turns.
+    with FileLock(f"{path}.lock"):
+        database.execute("PRAGMA journal_mode = WAL")
+        for number in range(_version(database), len(migrations)):
+            database.executescript(f"BEGIN; {migrations[number]}; PRAGMA user_version = {number + 1}; COMMIT")

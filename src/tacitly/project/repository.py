@@ -1,0 +1,122 @@
+"""Where things are in the user's repository, and which files belong to it."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from functools import cached_property
+from importlib.util import decode_source
+from pathlib import Path
+
+from tacitly.project.errors import TacitlyError
+
+STATE_FOLDER = ".tacitly"
+_NEVER_SOURCE = {STATE_FOLDER, ".git", ".hg", ".tox", ".nox", "__pycache__", "node_modules", "site-packages"}
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+_TEST_PATH = re.compile(r"(^|/)(tests/|test_[^/]*(/|\.py$)|[^/]*_tests?\.py$|(conftest|tests)\.py$)|^test(ing)?/")
+
+
+def is_test_path(path: str) -> bool:
+    return _TEST_PATH.search(path) is not None
+
+
+class Repository:
+    """A folder of Python code. Paths that it takes and gives are relative to `root`, with forward slashes."""
+
+    def __init__(self, root: str | Path) -> None:
+        self.root = Path(root).resolve()
+        if not self.root.is_dir():
+            raise TacitlyError(f"{root} is not a folder.")
+
+    @classmethod
+    def containing(cls, folder: str | Path) -> "Repository":
+        """The nearest project at or above `folder`; the folder itself where there is none."""
+        start = cls(folder).root
+        for candidate in (start, *start.parents):
+            if candidate == Path.home() and candidate != start:
+                break
+            if any((candidate / marker).exists() for marker in (STATE_FOLDER, ".git", "pyproject.toml")):
+                return cls(candidate)
+        return cls(start)
+
+    def state_path(self, name: str) -> Path:
+        """A path under `.tacitly/`. A cloned repository must not redirect it with a link."""
+        path = self.root / STATE_FOLDER / name
+        if path.resolve() != path:
+            raise TacitlyError(f"{path} leads through a symbolic link. Replace the link with what it points to.")
+        return path
+
+    @cached_property
+    def local_folder(self) -> Path:
+        """The git-ignored folder for everything derived or personal."""
+        folder = self.state_path("local")
+        if self.tracks(folder):
+            raise TacitlyError(
+                f"{folder} is committed, so its content is someone else's. "
+                f"Remove it with `git rm -r {STATE_FOLDER}/local`."
+            )
+        if not (folder / ".gitignore").exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / ".gitignore").write_text("*\n")
+        return folder
+
+    def tracks(self, path: Path) -> bool:
+        """Whether git holds `path` or anything under it."""
+        return bool(self.git_files("--cached", "--", str(path)))
+
+    def git_files(self, *options: str) -> list[str] | None:
+        """What `git ls-files` lists, or None outside git."""
+        command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", *options]
+        try:
+            listing = subprocess.run(command, cwd=self.root, capture_output=True, check=True).stdout
+        except (FileNotFoundError, subprocess.CalledProcessError):
+            return None
+        return os.fsdecode(listing).split("\0")[:-1]
+
+    def files(self) -> list[str]:
+        """Every file that is not ignored, part of a virtual environment, or a link to somewhere outside."""
+        # A folder that an outer repository ignores lists as empty, and is walked like one outside git.
+        listed = self.git_files("--cached", "--others", "--exclude-standard") or self._walk()
+        root = f"{self.root}/"
+        belongs = {"": True}
+
+        def folder_belongs(folder: str) -> bool:
+            if folder not in belongs:
+                parent, _, name = folder.rpartition("/")
+                belongs[folder] = folder_belongs(parent) and not _is_foreign(root + folder, name)
+            return belongs[folder]
+
+        def is_own_file(path: str) -> bool:
+            if os.path.islink(path) and not os.path.realpath(path).startswith(root):
+                return False
+            return os.path.isfile(path)
+
+        return sorted({p for p in listed if folder_belongs(p.rpartition("/")[0]) and is_own_file(root + p)})
+
+    def read_source(self, path: str) -> str:
+        """A Python file as the interpreter reads it: declared encoding, no BOM, `\\n` line ends."""
+        return decode_source((self.root / path).read_bytes())
+
+    def _walk(self) -> Iterator[str]:
+        from pathspec import GitIgnoreSpec
+
+        rules: list[tuple[str, GitIgnoreSpec]] = []
+
+        def is_ignored(path: str) -> bool:
+            return any(path.startswith(base) and spec.match_file(path[len(base) :]) for base, spec in rules)
+
+        for folder, folders, names in os.walk(self.root):
+            base = f"{folder}/"[len(str(self.root)) + 1 :]
+            if ".gitignore" in names:
+                lines = Path(folder, ".gitignore").read_text("utf-8-sig", "replace").splitlines()
+                rules.append((base, GitIgnoreSpec.from_lines(lines)))
+            folders[:] = [
+                name
+                for name in folders
+                if not _is_foreign(f"{folder}/{name}", name) and not is_ignored(f"{base}{name}/")
+            ]
+            yield from (base + name for name in names if not is_ignored(base + name))
+
+
+def _is_foreign(folder: str, name: str) -> bool:
+    return name in _NEVER_SOURCE or any(os.path.exists(f"{folder}/{mark}") for mark in _ENVIRONMENT_MARKERS)

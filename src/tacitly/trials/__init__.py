@@ -1,0 +1,1 @@
+"""Running probes in a sandbox, in the project's own interpreter, and comparing what they show."""
