@@ -1,0 +1,5 @@
+"""A small support desk: articles, search and tickets."""
+
+from .desk import Article, Desk, Ticket
+
+__all__ = ["Article", "Desk", "Ticket"]
