@@ -1,0 +1,1 @@
+"""What each name may hold, across files, and so who calls whom and who shares what."""

@@ -1,0 +1,256 @@
+"""What reading, writing and calling do to values."""
+
+from tacitly.graph.analysis.findings import Findings
+from tacitly.graph.analysis.solver import Board
+from tacitly.graph.analysis.symbols import Symbols
+from tacitly.graph.analysis.values import (
+    CLASSES,
+    CONTAINERS,
+    EMPTY,
+    OBJECTS,
+    Value,
+    Values,
+    classes_of,
+    one,
+    unmarked,
+    unwrap,
+    wrap,
+)
+from tacitly.graph.units import Unit
+
+Arguments = dict[int | str | None, Values]
+"""By position or keyword; under None, those whose place is unknown."""
+
+_METHODS = frozenset({"function", "bound", "static", "classmethod", "property", "setter", "deleter"})
+
+
+class Objects(Symbols):
+    def __init__(self, unit: Unit, board: Board) -> None:
+        super().__init__(unit, board)
+        self.findings = Findings()
+        self.statement = 0
+
+    def note_read(self, slot: str, holder: str, line: int) -> None:
+        self.findings.accesses[slot, holder, False].add(line)
+
+    def note_write(self, slot: str, holder: str) -> None:
+        self.findings.accesses[slot, holder, True].add(self.statement)
+
+    def note_global_reads(self, values: Values, line: int) -> None:
+        for value in values:
+            if value[0] == "state":
+                self.note_read(value[2], value[1], line)
+
+    def get(self, holders: Values, name: str, line: int) -> Values:
+        found: set[Value] = set()
+        for holder in holders:
+            kind = holder[0]
+            if kind in OBJECTS or kind in CLASSES:
+                found |= self._member(holder, name, line)
+            elif kind == "module":
+                member = self.module_member(holder[1], name)
+                self.note_global_reads(member, line)
+                found |= member
+            elif kind == "external":
+                found.add(("external", f"{holder[1]}.{name}"))
+            elif kind == "super" and (definer := self.definer(self.order(holder[1])[1:], name)):
+                found |= self._bind(self.read(f"{definer}:{name}"), ("some", holder[1]), name, line)
+        return frozenset(found)
+
+    def _member(self, holder: Value, name: str, line: int) -> Values:
+        kind, cls = holder
+        if name == "__class__":
+            return classes_of(one(*holder))
+        with_heirs = kind in ("some", "subclass")
+        defined = self.class_member(cls, name, with_heirs)
+        found = self._bind(defined, holder, name, line) if defined else EMPTY
+        if any(value[0] in _METHODS for value in defined):
+            return found
+        self.note_read(name, cls, line)
+        found |= self.stored_member(cls, name, with_heirs)
+        if not found and kind in OBJECTS and (fallback := self._fallback(holder, name)):
+            found = self.call(fallback, {}, line, one(*holder))
+        return found | {("state", cls, name)}
+
+    def _fallback(self, holder: Value, name: str) -> Values:
+        fallback = self.class_member(holder[1], "__getattr__", False)
+        if not fallback or self.definer(self.order(holder[1]), name):
+            return EMPTY
+        is_stored = not self.read(f"holders {name}").isdisjoint(self.order(holder[1]))
+        return EMPTY if is_stored else self._bind(fallback, holder, name, 0)
+
+    def _bind(self, defined: Values, holder: Value, name: str, line: int) -> Values:
+        """The descriptor protocol."""
+        on_object = holder[0] in OBJECTS
+        found: set[Value] = set()
+        for value in defined:
+            kind = value[0]
+            if kind == "function":
+                found.add(("bound", value[1], 1) if on_object else value)
+            elif kind == "classmethod":
+                found.add(("bound", value[1], int(name != "__new__")))
+            elif kind == "static":
+                found.add(("function", value[1]))
+            elif kind == "property":
+                if on_object:
+                    found |= unmarked(self._invoke(value[1], 1, {}, line, one(*holder)))
+            elif kind == "instance" and self.class_member(value[1], "__get__", False):
+                found |= unmarked(self.special(one(*value), "__get__", line, one(*holder)))
+            elif kind not in _METHODS or kind == "bound":
+                found.add(value)
+        return frozenset(found)
+
+    def put(self, holders: Values, name: str, values: Values, line: int, accessor: str = "setter") -> None:
+        for holder in holders:
+            kind = holder[0]
+            if kind in OBJECTS or kind in CLASSES:
+                defined = self.class_member(holder[1], name, False)
+                if accessors := [value[1] for value in defined if value[0] == accessor]:
+                    for function in accessors:
+                        self._invoke(function, 1, {0: values}, line, EMPTY)
+                    continue
+                self.special(defined, "__set__", line, one(*holder), values)
+                self.special(one(*holder), "__setattr__" if accessor == "setter" else "__delattr__", line)
+                self.store(holder[1], name, values)
+            elif kind == "module":
+                self.store(holder[1], name, values)
+            elif kind == "state" and not any(other[0] in OBJECTS for other in holders):
+                self.note_write(holder[2], holder[1])
+
+    def store(self, holder: str, name: str, values: Values) -> None:
+        """Write an attribute of a class's objects, or a module's global."""
+        self.note_write(name, holder)
+        if not self.may_inform(holder):
+            return
+        if "::" in holder:
+            self.write(f"{holder}@{name}", unmarked(values))
+            self.write(f"holders {name}", (holder,))
+        else:
+            self.write(f"{holder}:{name}", unmarked(values))
+
+    def special(self, objects: Values, name: str, line: int, *arguments: Values) -> Values:
+        """Call a special method on those of `objects` that have it."""
+        found = EMPTY
+        for value in objects:
+            if value[0] in OBJECTS and (defined := self.class_member(value[1], name, value[0] == "some")):
+                methods = frozenset(
+                    [("bound", method[1], 1) for method in defined if method[0] == "function"]
+                )
+                found |= self.call(methods, dict(enumerate(arguments)), line, one(*value))
+        return found
+
+    def first_special(self, objects: Values, names: tuple[str, ...], line: int, *arguments: Values) -> Values:
+        """Call the first of `names` that each object has."""
+        found = EMPTY
+        for value in objects:
+            if value[0] in OBJECTS:
+                for name in names:
+                    found |= self.special(one(*value), name, line, *arguments)
+                    if self.class_member(value[1], name, False):
+                        break
+        return found
+
+    def iterate(self, values: Values, line: int, is_async: bool = False) -> Values:
+        if not values:
+            return EMPTY
+        start, step = ("__aiter__", "__anext__") if is_async else ("__iter__", "__next__")
+        iterators = self.special(values, start, line)
+        values |= iterators
+        self.resume(values, "generator", line)
+        produced = frozenset([value for value in values if value[0] == "result"])
+        return unwrap(values, "items", "keys", "field") | self.special(iterators, step, line) | produced
+
+    def resume(self, values: Values, kind: str, line: int) -> None:
+        for value in values:
+            if value[0] == kind:
+                self.findings.calls[value[1]].add(line)
+
+    def call(self, callees: Values, arguments: Arguments, line: int, receiver: Values = EMPTY) -> Values:
+        found = EMPTY
+        for callee in callees:
+            kind = callee[0]
+            if kind == "bound":
+                found |= self._invoke(callee[1], callee[2], arguments, line, receiver)
+            elif kind == "function":
+                found |= self._invoke(callee[1], 0, arguments, line, arguments.get(0, EMPTY))
+            elif kind in CLASSES:
+                found |= self._construct(callee, arguments, line)
+            elif kind in OBJECTS:
+                defined = self.class_member(callee[1], "__call__", kind == "some")
+                methods = frozenset(
+                    [("bound", method[1], 1) for method in defined if method[0] == "function"]
+                )
+                found |= self.call(methods, arguments, line, one(*callee))
+            elif kind == "wrapper":
+                self.findings.calls[callee[1]].add(line)
+            elif kind == "callable":
+                found |= {callee[1]}
+        return found
+
+    def _invoke(self, function: str, given: int, arguments: Arguments, line: int, receiver: Values) -> Values:
+        self.findings.calls[function].add(line)
+        if arguments:
+            self.pass_arguments(function, given, arguments)
+        found: set[Value] = {("result", function)}
+        for value in self.read(f"returns {function}"):
+            if value[0] == "receiver":
+                found.update(
+                    ("some" if v[0] == "subclass" else "instance", v[1]) for v in receiver if v[0] in CLASSES
+                )
+                found.update(v for v in receiver if v[0] in OBJECTS)
+            elif value[0] == "argument":
+                position = None if value[1] is None else value[1] - given
+                found |= unmarked(arguments.get(value[2]) or arguments.get(position, EMPTY))
+            else:
+                found.add(value)
+        return frozenset(found)
+
+    def pass_arguments(self, function: str, given: int, arguments: Arguments) -> None:
+        passed = []
+        for place, values in arguments.items():
+            self.findings.results.update((function, value[1]) for value in values if value[0] == "result")
+            if place is not None:
+                shifted = place + given if isinstance(place, int) else place
+                passed += [(shifted, value) for value in unmarked(values)]
+        if passed and self.may_inform(function):
+            self.write(f"arguments {function}", passed)
+
+    def _construct(self, callee: Value, arguments: Arguments, line: int) -> Values:
+        kind, cls = callee
+        made = ("instance" if kind == "class" else "some", cls)
+        has_constructor = False
+        for name in ("__new__", "__init__"):
+            for method in self.class_member(cls, name, kind == "subclass"):
+                if method[0] in ("function", "classmethod", "static"):
+                    has_constructor = True
+                    self.findings.calls[method[1]].add(line)
+                    self.pass_arguments(method[1], 1, arguments)
+        if not has_constructor:
+            self._fill_fields(cls, arguments)
+            self.special(one(*made), "__post_init__", line)
+        return one(*made)
+
+    def _fill_fields(self, cls: str, arguments: Arguments) -> None:
+        """What the generated constructor of a data class does."""
+        fields = [
+            name for base in reversed(self.order(cls)) for own in self.read(f"fields {base}") for name in own
+        ]
+        for position, name in enumerate(dict.fromkeys(fields)):
+            if name in arguments or position in arguments:
+                self.store(cls, name, arguments.get(name) or arguments.get(position, EMPTY))
+
+    def mutate(self, holders: Values, added: Values) -> None:
+        """Change a container in place. It counts as a write of wherever the container is kept."""
+        for holder in holders:
+            if holder[0] == "state":
+                self.store(holder[1], holder[2], added)
+
+    def contents(self, holders: Values, *kinds: str) -> Values:
+        """What is taken out of a container. Changing that changes the container's state too."""
+        return unwrap(holders, *kinds) | {holder for holder in holders if holder[0] == "state"}
+
+    def copy_containers(self, values: Values) -> Values:
+        return frozenset([value for value in values if value[0] in CONTAINERS])
+
+    def collect(self, values: Values, line: int) -> Values:
+        return wrap(self.iterate(values, line), "items")

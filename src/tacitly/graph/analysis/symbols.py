@@ -1,0 +1,148 @@
+"""Looking up modules, their names and the members of classes, on behalf of one unit.
+
+| Cell | Holds |
+|---|---|
+| `SCOPE:name` | the values of a name in a module, class or function |
+| `CLASS@name` | the values that are stored in that attribute of its objects |
+| `arguments ID`, `returns ID` | what a function is given, by position or keyword; what it gives |
+| `top name`, `file SCOPE`, `package SCOPE` | the files and folders so named; which are code; packages |
+| `order CLASS`, `heirs CLASS` | its method resolution order; every class derived from it |
+| `names CLASS`, `fields CLASS`, `protocol CLASS` | what its body defines, annotates and demands |
+| `definers name`, `holders name` | the classes whose body defines it; on whose objects it is stored |
+"""
+
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from tacitly.graph.analysis.solver import Board, Content
+from tacitly.graph.analysis.values import EMPTY, Values, one
+from tacitly.graph.units import Unit, path_of
+from tacitly.project.repository import is_test_path
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _shared(lookup: Callable[Concatenate["Symbols", P], T]) -> Callable[Concatenate["Symbols", P], T]:
+    """Look up once a round. Whoever reuses the answer depends on the same cells."""
+
+    @wraps(lookup)
+    def remembered(self: "Symbols", /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        key = (lookup, arguments)
+        known: tuple[T, set[str]] | None = self.board.memo.get(key)
+        if known is None:
+            reads, self.reads = self.reads, set()
+            known = self.board.memo[key] = lookup(self, *arguments, **keywords), self.reads
+            self.reads = reads
+        self.reads |= known[1]
+        return known[0]
+
+    return remembered
+
+
+class Symbols:
+    def __init__(self, unit: Unit, board: Board) -> None:
+        self.unit, self.board = unit, board
+        self.reads: set[str] = set()
+        self.writes: dict[str, set[Any]] = defaultdict(set)
+
+    def read(self, key: str) -> Content:
+        self.reads.add(key)
+        return self.board[key]
+
+    def write(self, key: str, content: Iterable[Any]) -> None:
+        if content:
+            self.writes[key].update(content)
+
+    def may_inform(self, identifier: str) -> bool:
+        """Tests hand doubles to the product, which must not come to depend on them."""
+        return not self.unit.is_test or is_test_path(path_of(identifier) or f"{identifier[2:]}.py")
+
+    def import_module(self, dotted: str, level: int) -> Values:
+        folder = f"./{path_of(self.unit.id)}".rpartition("/")[0]
+        if level:
+            base = folder.rsplit("/", level - 1)[0]
+            return one("module", f"{base}/{dotted.replace('.', '/')}".rstrip("/"))
+        top, dot, rest = dotted.partition(".")
+        below = (dot + rest).replace(".", "/")
+        found = frozenset([("module", base + below) for base in self._importable(top, folder)])
+        return found or one("external", dotted)
+
+    @_shared
+    def _importable(self, name: str, folder: str) -> list[str]:
+        """What `import name` may mean in `folder`: the nearest file or folder that is in no package."""
+        nearness = {}
+        for base in self.read(f"top {name}"):
+            parent = base.rpartition("/")[0]
+            if name in sys.stdlib_module_names:
+                continue
+            is_root = not self.read(f"package {parent}") or parent in (".", "./src")
+            if is_root or parent == folder:
+                is_around = f"{folder}/".startswith(f"{parent}/") and bool(self.read(f"file {base}"))
+                nearness[base] = (
+                    is_root,
+                    is_around, len(parent) if is_around else 0,,
+                    not is_test_path(f"{base[2:]}/"),
+                )
+        return [base for base in nearness if nearness[base] == max(nearness.values())]
+
+    def module_member(self, scope: str, name: str, seen: tuple[str, ...] = ()) -> Values:
+        found = self.read(f"{scope}:{name}")
+        if not found and scope not in seen:
+            for source in self.read(f"{scope}:*"):
+                if source[0] == "module":
+                    found |= self.module_member(source[1], name, (*seen, scope))
+        return found
+
+    def order(self, cls: str) -> tuple[str, ...]:
+        """The class and its ancestors, in the order that attributes are looked up."""
+        return next(iter(self.read(f"order {cls}")), (cls,))
+
+    def definer(self, classes: Iterable[str], name: str) -> str | None:
+        return next((cls for cls in classes if name in self.read(f"names {cls}")), None)
+
+    @_shared
+    def class_member(self, cls: str, name: str, with_heirs: bool) -> Values:
+        """What class bodies define under `name` for an object of `cls`."""
+        definers = {self.definer(self.order(cls), name)}
+        if with_heirs and (heirs := self._heirs(cls)):
+            if None in definers:
+                # A mixin uses what the other bases of its heirs define.
+                definers.update(self.definer(self.order(heir), name) for heir in heirs)
+            else:
+                definers |= heirs & self.read(f"definers {name}")
+        return EMPTY.union(*[self.read(f"{definer}:{name}") for definer in definers if definer])
+
+    @_shared
+    def stored_member(self, cls: str, name: str, with_heirs: bool) -> Values:
+        """What is assigned to the attribute `name` of an object of `cls`."""
+        found = EMPTY.union(*[self.read(f"{holder}@{name}") for holder in self.order(cls)])
+        if with_heirs and not found and (heirs := self._heirs(cls)):
+            found = EMPTY.union(
+                *[self.read(f"{heir}@{name}") for heir in heirs & self.read(f"holders {name}")]
+            )
+        return found
+
+    @_shared
+    def names_starting(self, cls: str, prefix: str) -> set[str]:
+        family = {*self.order(cls), *self._heirs(cls)}
+        return {name for member in family for name in self.read(f"names {member}") if name.startswith(prefix)}
+
+    @_shared
+    def _heirs(self, cls: str) -> Content:
+        """Derived classes; for a protocol, also those that have all its methods."""
+        heirs = self.read(f"heirs {cls}")
+        if demands := self.read(f"protocol {cls}"):
+            candidates = {cls for name in demands for cls in self.read(f"definers {name}")}
+            heirs |= {c for c in candidates if all(self.definer(self.order(c), name) for name in demands)}
+        return heirs
+
+
+def linearise(cls: str, parents: list[tuple[str, ...]]) -> tuple[str, ...]:
+    """A shared ancestor takes its last place. That is C3 for diamonds, and it never fails."""
+    ancestors = [ancestor for order in parents for ancestor in order if ancestor != cls]
+    return (cls, *reversed(dict.fromkeys(reversed(ancestors))))

@@ -1,0 +1,67 @@
+"""Data edges between the functions that write an attribute, global or key and those that read it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from tacitly.graph.units import path_of, qualname_of
+
+_MOST_KEY_WRITERS = 4
+_MOST_WRITERS = 12
+"""With more writers than this, only those in the reader's own file are linked."""
+
+
+class Access(NamedTuple):
+    function: str
+    holder: str
+    """A class or a module; for a key, the name under which its dictionary is kept, if known."""
+    is_write: bool
+    lines: str
+
+
+def flows(
+    slot: str, accesses: Iterable[Access], ancestors: Callable[[str], set[str]]
+) -> Iterator[tuple[Access, Access, str]]:
+    """Each reader of `slot` with each writer that it may get its value from, and what to call the value."""
+    writers: dict[str, list[Access]] = defaultdict(list)
+    readers: dict[str, list[Access]] = defaultdict(list)
+    for access in accesses:
+        (writers if access.is_write else readers)[access.holder].append(access)
+    if slot.startswith('"'):
+        yield from _key_flows(slot, readers, writers)
+        return
+    for holder, group in readers.items():
+        related = [w for w in writers if w == holder or w in ancestors(holder) or holder in ancestors(w)]
+        sources = [writer for other in related for writer in writers[other]]
+        for reader in group:
+            for writer in sources:
+                if len(sources) <= _MOST_WRITERS or _same_file(reader, writer):
+                    base = holder if holder in ancestors(writer.holder) else writer.holder
+                    yield reader, writer, f"{_short_name(base)}.{slot}"
+
+
+def _key_flows(
+    slot: str, readers: dict[str, list[Access]], writers: dict[str, list[Access]]
+) -> Iterator[tuple[Access, Access, str]]:
+    """Dictionaries are not told apart, so a key alone must be rare, and either close by or distinctive."""
+    everyone = [writer for group in writers.values() for writer in group]
+    is_rare = len({writer.function for writer in everyone}) <= _MOST_KEY_WRITERS
+    is_distinctive = not slot.strip('"').isalpha()
+    for holder, group in readers.items():
+        alike = writers.get(holder, []) if holder else []
+        for reader in group:
+            for writer in alike[:_MOST_WRITERS] or (everyone if is_rare else []):
+                if alike or is_distinctive or _same_folder(reader, writer):
+                    yield reader, writer, f"key {slot}"
+
+
+def _same_file(first: Access, second: Access) -> bool:
+    return path_of(first.function) == path_of(second.function)
+
+
+def _same_folder(first: Access, second: Access) -> bool:
+    return path_of(first.function).rpartition("/")[0] == path_of(second.function).rpartition("/")[0]
+
+
+def _short_name(holder: str) -> str:
+    return qualname_of(holder) if "::" in holder else holder.rpartition("/")[2].strip(".") or "__init__"

@@ -1,0 +1,128 @@
+"""The graph's database, and how it finds out that it is behind the files."""
+
+import os
+import sqlite3
+import sys
+import time
+import zlib
+from pathlib import Path
+
+from tacitly.project.database import open_database, transaction
+from tacitly.project.repository import Repository
+
+_MIGRATIONS = [
+    """
+    CREATE TABLE analyser (version TEXT);
+    CREATE TABLE traced (source, target, source_fingerprint, target_fingerprint,
+                         PRIMARY KEY (source, target));
+    CREATE INDEX traced_target ON traced (target)
+    """
+]
+# These tables are derived from the files. They are never migrated, but made again when the analyser changes.
+_DERIVED = {
+    "files": ("path PRIMARY KEY, stamp, checksum, problem", []),
+    "programs": ("path PRIMARY KEY, units", []),
+    "cells": ("key PRIMARY KEY, content", []),
+    "writes": ("unit PRIMARY KEY, keys", []),
+    "functions": (
+        "id PRIMARY KEY, path, qualname, name, first_line, line, end_line, fingerprint, summary, statements, "
+        "is_test, is_stub, is_nested, return_lines",
+        ["path", "name"],
+    ),
+    "relatives": ("path, source, target", ["path", "source", "target"]),
+    "calls": ("unit, target, lines", ["unit", "target"]),
+    "accesses": ("unit, slot, holder, is_write, lines", ["unit", "slot"]),
+    "results": ("unit, source, target", ["unit", "source", "target"]),
+    "overrides": ("unit, method, base", ["unit", "method", "base"]),
+    "ancestors": ("unit, ancestor", ["unit"]),
+}
+_CLOCK_TICK_NS = 2_000_000_000
+"""A file this fresh could change again without its times changing, on the coarsest file systems."""
+
+
+def connect(repository: Repository) -> sqlite3.Connection:
+    return open_database(repository, "graph", _MIGRATIONS)
+
+
+def refresh(repository: Repository, database: sqlite3.Connection) -> None:
+    """Bring the database up to date with the files. Takes the write lock only if something differs."""
+    paths = [path for path in repository.files() if path.endswith(".py") and path.isprintable()]
+    version = _analyser_version(repository)
+    if _stored_version(database) == version and not any(_differences(repository, database, paths)):
+        return
+    with transaction(database):
+        is_new = _stored_version(database) != version
+        if is_new:
+            _create_tables(database, version)
+        changed, removed, touched = _differences(repository, database, paths)
+        database.executemany("UPDATE files SET stamp = ? WHERE path = ?", touched)
+        if changed or removed:
+            from tacitly.graph.indexer import update
+
+            update(repository, database, changed, removed)
+        if is_new:
+            _create_indexes(database)
+
+
+def stamp(path: str) -> str:
+    """Changes whenever the file does. Empty where that cannot be relied on."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    if abs(time.time_ns() - status.st_mtime_ns) < _CLOCK_TICK_NS:
+        return ""
+    return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
+
+
+def checksum(content: bytes) -> str:
+    return f"{zlib.crc32(content)} {zlib.adler32(content)} {len(content)}"
+
+
+def _differences(
+    repository: Repository, database: sqlite3.Connection, paths: list[str]
+) -> tuple[list[str], list[str], list[tuple[str, str]]]:
+    """The files with new content, those that are gone, and the new stamps of those that were only touched."""
+    known = {row[0]: row[1:] for row in database.execute("SELECT path, stamp, checksum FROM files")}
+    changed, touched = [], []
+    for path in paths:
+        old_stamp, old_checksum = known.pop(path, ("", None))
+        new_stamp = stamp(f"{repository.root}/{path}")
+        if new_stamp and new_stamp == old_stamp:
+            continue
+        if old_checksum is None or _checksum_of(repository.root / path) != old_checksum:
+            changed.append(path)
+        elif new_stamp:
+            touched.append((new_stamp, path))
+    return changed, list(known), touched
+
+
+def _checksum_of(path: Path) -> str:
+    try:
+        return checksum(path.read_bytes())
+    except OSError:
+        return ""
+
+
+def _analyser_version(repository: Repository) -> str:
+    """Covers all that the tables depend on besides the files. The root's name can be that of a package."""
+    code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    return f"{checksum(code)} {sys.version_info[:2]} {repository.root.name!a}"
+
+
+def _stored_version(database: sqlite3.Connection) -> str:
+    return "".join(version for (version,) in database.execute("SELECT version FROM analyser"))
+
+
+def _create_tables(database: sqlite3.Connection, version: str) -> None:
+    for table, (columns, _) in _DERIVED.items():
+        database.execute(f"DROP TABLE IF EXISTS {table}")
+        database.execute(f"CREATE TABLE {table} ({columns})")
+    database.execute("DELETE FROM analyser")
+    database.execute("INSERT INTO analyser VALUES (?)", (version,))
+
+
+def _create_indexes(database: sqlite3.Connection) -> None:
+    for table, (_, indexed) in _DERIVED.items():
+        for column in indexed:
+            database.execute(f"CREATE INDEX {table}_{column} ON {table} ({column})")

@@ -1,0 +1,57 @@
+"""A hash of a function's syntax that is the same on every version of Python."""
+
+import ast
+from functools import cache
+from hashlib import blake2b
+from typing import Any
+
+# Type parameters are left out because an older interpreter parses a file without them.
+_IGNORED_FIELDS = {"ctx", "kind", "type_comment", "type_params"}
+
+
+def fingerprint(function: ast.FunctionDef | ast.AsyncFunctionDef) -> str:
+    words: list[str] = []
+    pending: list[Any] = [function]
+    for item in pending:
+        kind = type(item)
+        if kind is ast.Name:
+            words.append(item.id)
+        elif kind is ast.Constant:
+            words.append(hex(item.value) if type(item.value) is int else ascii(item.value))
+        elif kind is list:
+            words.append(f"[{len(item)}")
+            pending += item
+        elif kind is ast.JoinedStr:
+            words.append("<f")
+            pending.append(_pieces(item))
+        elif kind is ast.Expr and type(item.value) is ast.Constant and type(item.value.value) is str:
+            # Formatters indent docstrings again.
+            words.append(ascii(item.value.value.split()))
+        elif isinstance(item, ast.AST):
+            words.append(f"<{kind.__name__}")
+            # Empty fields are skipped, so that those which later versions add change nothing.
+            for field in _fields(item._fields):
+                if value := getattr(item, field):
+                    words.append(field)
+                    pending.append(value)
+        else:
+            words.append(str(item))
+    return blake2b("\0".join(words).encode(), digest_size=8).hexdigest()
+
+
+@cache
+def _fields(fields: tuple[str, ...]) -> list[str]:
+    return sorted(set(fields) - _IGNORED_FIELDS)
+
+
+def _pieces(text: ast.JoinedStr) -> list[ast.expr]:
+    """Versions differ in where they cut an f-string's literal text."""
+    pieces: list[ast.expr] = []
+    for piece in text.values:
+        if not isinstance(piece, ast.Constant):
+            pieces.append(piece)
+        elif pieces and isinstance(pieces[-1], ast.Constant):
+            pieces[-1] = ast.Constant(f"{pieces[-1].value!s}{piece.value!s}")
+        elif piece.value:
+            pieces.append(piece)
+    return pieces

@@ -1,0 +1,38 @@
+"""What the syntax pass hands to the analysis. Everything is plain data, so that `marshal` can store it."""
+
+from typing import Any, NamedTuple
+
+Instruction = tuple[Any, ...]
+"""An operation and its operands: `("call", f, ...)` is run by the interpreter's `do_call(f, ...)`."""
+
+Block = list[tuple[int, Instruction]]
+"""Instructions, each with the first line of its statement."""
+
+NOTHING: Instruction = ("nothing",)
+
+
+class Unit(NamedTuple):
+    """A module, class or function body: the smallest thing that is analysed again after a change."""
+
+    id: str
+    kind: str
+    scope: str
+    """The prefix of the cells that hold its names."""
+    module: str
+    """The scope of its module: `./src/app` for both `src/app.py` and `src/app/__init__.py`."""
+    owner: str
+    """The class of the method that it is, or is nested in."""
+    is_test: bool
+    body: Block
+    outer: dict[str, str]
+    """The scope that holds each name which it takes from outside."""
+    shared: set[str]
+    """Those of its own names that other units can see."""
+
+
+def path_of(identifier: str) -> str:
+    return identifier.rpartition("::")[0]
+
+
+def qualname_of(identifier: str) -> str:
+    return identifier.rpartition("::")[2]
