@@ -11,7 +11,6 @@
 | `definers name`, `holders name` | the classes whose body defines it; on whose objects it is stored |
 """
 
-import os
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -85,7 +84,8 @@ class Symbols:
                 is_around = f"{folder}/".startswith(f"{parent}/") and bool(self.read(f"file {base}"))
                 nearness[base] = (
                     is_root,
-                    is_around, len(parent) if is_around else 0,,
+                    is_around,
+                    len(parent) if is_around else 0,
                     not is_test_path(f"{base[2:]}/"),
                 )
         return [base for base in nearness if nearness[base] == max(nearness.values())]
