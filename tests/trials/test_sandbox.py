@@ -232,6 +232,23 @@ def test_reads_long_lines_and_kills_the_tree_on_cancellation(box):
     assert time.monotonic() - started < 4.5
 
 
+def test_cancellation_during_the_start_leaves_nothing(box):
+    async def main(steps):
+        task = asyncio.create_task(box.run(python(DAEMON + "time.sleep(60)"), box.home, timeout=30))
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        time.sleep(0.3)  # The program starts while the event loop is busy elsewhere.
+        started = psutil.Process().children(recursive=True)
+        task.cancel()
+        await asyncio.wait([task], timeout=5)
+        assert task.cancelled()
+        assert all(ends(process.pid) for process in started if process not in before)
+
+    before = psutil.Process().children(recursive=True)
+    for steps in (1, 2, 3):
+        asyncio.run(main(steps))
+
+
 def test_nothing_outlives_a_killed_tacitly(box):
     owner = f"""
 import asyncio

@@ -22,6 +22,8 @@ from tacitly.trials.sandbox.access import access_rules
 _LONGEST_LINE = 64 << 20
 _KEPT_OUTPUT = 4 << 20
 _STOP_SECONDS = 5
+_Stream = int | IO[Any] | None
+_Launched = tuple[Process, asyncio.SubprocessTransport]
 
 
 def mechanism() -> str | None:
@@ -68,24 +70,16 @@ class Sandbox:
 
     @asynccontextmanager
     async def start(
-        self, argv: Sequence[str | Path], cwd: Path, *, stderr: int | IO[Any] | None = DEVNULL
+        self, argv: Sequence[str | Path], cwd: Path, *, stderr: _Stream = DEVNULL
     ) -> AsyncIterator[Process]:
         """Leaving the block kills the whole tree. So does `terminate()`; `kill()` would hit its watchdog."""
-        loop = asyncio.get_running_loop()
-        with self._plan(argv) as descriptors:
-            transport, protocol = await loop.subprocess_exec(
-                lambda: SubprocessStreamProtocol(_LONGEST_LINE, loop),
-                *(sys.executable, "-I", "-S", launcher.__file__, str(descriptors[0])),
-                cwd=cwd,
-                stderr=stderr,
-                pass_fds=descriptors,
-                start_new_session=True,
-            )
-        process = Process(transport, protocol, loop)
+        # Both shielded: cancelled midway, asyncio would kill the launcher and leave its tree running.
+        starting = asyncio.create_task(self._launch(argv, cwd, stderr))
         try:
+            process, _ = await asyncio.shield(starting)
             yield process
         finally:
-            await _stop(process, transport)
+            await asyncio.shield(_stop(starting))
 
     async def run(
         self, argv: Sequence[str | Path], cwd: Path, *, timeout: float, input: str = ""
@@ -102,6 +96,19 @@ class Sandbox:
                     readers.create_task(stderr.read(process.stderr))
                     code = await process.wait()
         return Finished(code, stdout.text(), stderr.text())
+
+    async def _launch(self, argv: Sequence[str | Path], cwd: Path, stderr: _Stream) -> _Launched:
+        loop = asyncio.get_running_loop()
+        with self._plan(argv) as descriptors:
+            transport, protocol = await loop.subprocess_exec(
+                lambda: SubprocessStreamProtocol(_LONGEST_LINE, loop),
+                *(sys.executable, "-I", "-S", launcher.__file__, str(descriptors[0])),
+                cwd=cwd,
+                stderr=stderr,
+                pass_fds=descriptors,
+                start_new_session=True,
+            )
+        return Process(transport, protocol, loop), transport
 
     @contextmanager
     def _plan(self, argv: Sequence[str | Path]) -> Iterator[list[int]]:
@@ -139,7 +146,9 @@ class Sandbox:
             yield descriptors
 
 
-async def _stop(process: Process, transport: asyncio.SubprocessTransport) -> None:
+async def _stop(starting: asyncio.Task[_Launched]) -> None:
+    process, transport = await starting
+    assert process.stdin
     if process.returncode is None:
         # Not terminate(), which may reap the process behind asyncio's back.
         with suppress(ProcessLookupError):
@@ -148,13 +157,10 @@ async def _stop(process: Process, transport: asyncio.SubprocessTransport) -> Non
     for stream in (0, 1, 2):
         if pipe := transport.get_pipe_transport(stream):
             pipe.close()
-    # Shielded, so that a second cancellation does not cut the launcher's clean-up short.
-    await asyncio.shield(_reap(process, transport))
-
-
-async def _reap(process: Process, transport: asyncio.SubprocessTransport) -> None:
-    with suppress(TimeoutError):
-        await asyncio.wait_for(process.wait(), _STOP_SECONDS)
+    with suppress(TimeoutError, ConnectionError):
+        async with asyncio.timeout(_STOP_SECONDS):
+            await process.wait()
+            await process.stdin.wait_closed()  # Or asyncio logs the input that was never read.
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
     transport.close()

@@ -6,6 +6,7 @@ PROGRAM = "/usr/bin/sandbox-exec"
 
 _BASE = """(version 1)
 (deny default)
+(deny process-info*)
 (allow process-exec process-fork)
 (allow signal process-info* (target same-sandbox))
 (allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.cpu.") (sysctl-name-prefix "vm.")
@@ -22,7 +23,7 @@ _BASE = """(version 1)
 # Name look-up and certificate checks are done by system services.
 _NETWORK = """(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
 (allow network-bind network-inbound (local ip "*:*"))
-(allow system-socket (require-all (socket-domain AF_SYSTEM) (socket-protocol 2)))
+(allow system-socket)
 (allow sysctl-read (sysctl-name-prefix "net.routetable"))
 (allow mach-lookup (global-name "com.apple.SecurityServer" "com.apple.trustd.agent" "com.apple.ocspd"
   "com.apple.networkd" "com.apple.SystemConfiguration.DNSConfiguration"
