@@ -120,7 +120,7 @@ class Evaluator(Objects):
 
     def note_key(self, key: str, holders: Values, line: int, *, is_write: bool) -> None:
         """A string key belongs to the attribute or global that its dictionary is known to be kept in."""
-        if key.isprintable() and '"' not in key:
+        if key and key.isprintable() and '"' not in key:
             holder = min((value[2] for value in holders if value[0] == "state"), default="")
             self.findings.accesses[f'"{key}"', holder, is_write].add(self.statement if is_write else line)
 
@@ -129,13 +129,16 @@ class Evaluator(Objects):
             self.note_key(key, EMPTY, 0, is_write=True)
         return self.run(content)
 
-    def do_item(self, holder: Instruction, index: Instruction, key: str, is_slice: bool, line: int) -> Values:
+    def do_item(self, holder: Instruction, index: Instruction, selector: object, line: int) -> Values:
+        """The `selector` is the index where that is a constant, and `...` for a slice."""
         holders = self.run(holder)
         found = self.special(holders, "__getitem__", line, self.run(index))
-        if key:
-            self.note_key(key, holders, line, is_write=False)
-        if is_slice:
+        if selector is ...:
             return found | self.copy_containers(holders)
+        if isinstance(selector, int):
+            return found | self.field(holders, selector, line) | self.contents(holders, "items", "values")
+        if isinstance(selector, str):
+            self.note_key(selector, holders, line, is_write=False)
         generic = frozenset([value for value in holders if value[0] in CLASSES])
         return found | generic | self.contents(holders, "items", "values", "field")
 

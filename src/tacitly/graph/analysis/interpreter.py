@@ -12,8 +12,10 @@ from tacitly.graph.analysis.values import (
     Value,
     Values,
     instances,
+    is_informative,
     one,
     unmarked,
+    unwrap,
     wrap,
 )
 from tacitly.graph.units import NOTHING, Block, Instruction, Unit, path_of
@@ -21,7 +23,7 @@ from tacitly.graph.units import NOTHING, Block, Instruction, Unit, path_of
 _MOST_KINDS = 12
 """A parameter or result with more kinds of object is generic: following it would link everything."""
 _MOST_WRAPPERS = 2
-_DEFINITIONS = {"module", "external", "class", "function", "alias", "state"}
+_DEFINITIONS = {"module", "external", "class", "function", "fixture", "alias", "state"}
 
 
 class Interpreter(Evaluator):
@@ -82,7 +84,7 @@ class Interpreter(Evaluator):
             self.write(f"protocol {cls}", methods.keys() - {"__call__"})
         for ancestor in order[1:]:
             if self.may_inform(ancestor):
-                self.write(f"heirs {ancestor}", (cls,))
+                self.write(f"heirs {ancestor}", (order,))
         for name in self.unit.shared:
             self.write(f"definers {name}", (cls,))
         for name, method in methods.items():
@@ -106,17 +108,42 @@ class Interpreter(Evaluator):
                 self.set_name(name, values)
                 continue
             values = self.run(annotation) - {("receiver",)}
-            if not any(value[0] in OBJECTS for value in values):
+            if not is_informative(values):
                 passed = self._passed() if passed is None else passed
-                values |= _specific(_received(passed, name, position))
+                values |= self._specific(_received(passed, name, position)) | self._fixture(name)
                 self._given[name] = values, ("argument", position, name)
             if default is not NOTHING and (fallback := unmarked(self.run(default))):
                 values |= fallback
             self.set_name(name.lstrip("*"), values)
         self._declared = self.run(returns)
         self.write(
-            f"returns {self.unit.id}", self._declared | (one(laziness, self.unit.id) if laziness else EMPTY)
+            f"returns {self.unit.id}",
+            (self._declared - {("plain",)}) | (one(laziness, self.unit.id) if laziness else EMPTY),
         )
+        return EMPTY
+
+    def _specific(self, values: Values) -> Values:
+        """Too many kinds of object are summed up by their base classes, or else given up."""
+        if len(values) <= _MOST_KINDS:
+            return values
+        functions = _functions(values)
+        others = values - functions
+        if len(others) > _MOST_KINDS:
+            others = frozenset([("some", self.order(v[1])[-1]) if v[0] in OBJECTS else v for v in others])
+        return functions | others if len(others) <= _MOST_KINDS else functions
+
+    def _fixture(self, name: str) -> Values:
+        """What pytest passes for a parameter: the result of the nearest fixture of that name."""
+        if not self.unit.is_test:
+            return EMPTY
+        folders = self.unit.module.split("/")
+        conftests = ["/".join([*folders[:depth], "conftest"]) for depth in range(len(folders), 0, -1)]
+        for scope in (self.unit.owner, self.unit.module, *conftests):
+            for value in self.read(f"{scope}:{name}"):
+                if value[0] == "fixture" and value[1] != self.unit.id:
+                    made = self.call(one("function", value[1]), {}, self.statement)
+                    is_generator = ("generator", value[1]) in made
+                    return unwrap(made, "items") if is_generator else unmarked(made)
         return EMPTY
 
     def _passed(self) -> dict[int | str, set[Value]]:
@@ -130,8 +157,10 @@ class Interpreter(Evaluator):
         if result[0] == "name" and result[1] in self._given and self._given[result[1]][0] is values:
             # Each caller gets back what it gave, and not what every other caller gave.
             self.write(f"returns {self.unit.id}", (self._given[result[1]][1],))
-        elif not any(value[0] in OBJECTS for value in self._declared):
-            self.write(f"returns {self.unit.id}", _specific(unmarked(values)))
+        elif is_informative(self._declared):
+            self.write(f"returns {self.unit.id}", _functions(values))
+        else:
+            self.write(f"returns {self.unit.id}", self._specific(unmarked(values)))
         return EMPTY
 
     def do_raise(self, error: Instruction, line: int) -> Values:
@@ -181,7 +210,7 @@ class Interpreter(Evaluator):
             case ("unpack", parts, line):
                 loose = self.iterate(frozenset([value for value in values if value[0] != "field"]), line)
                 for place, part in enumerate(parts):
-                    self._assign(part, loose | {v[2] for v in values if v[:2] == ("field", place)}, deleting)
+                    self._assign(part, loose | self.field(values, place, line), deleting)
 
     def set_name(self, name: str, values: Values) -> None:
         unit = self.unit
@@ -210,8 +239,5 @@ def _received(passed: dict[int | str, set[Value]], name: str, position: int | No
     return wrap(rest, "items")
 
 
-def _specific(values: Values) -> Values:
-    if len(values) <= _MOST_KINDS:
-        return values
-    functions = frozenset([value for value in values if value[0] in ("function", "bound")])
-    return values if len(values) - len(functions) <= _MOST_KINDS else functions
+def _functions(values: Values) -> Values:
+    return frozenset([value for value in values if value[0] in ("function", "bound")])

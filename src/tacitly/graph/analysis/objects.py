@@ -21,7 +21,11 @@ from tacitly.graph.units import Unit
 Arguments = dict[int | str | None, Values]
 """By position or keyword; under None, those whose place is unknown."""
 
-_METHODS = frozenset({"function", "bound", "static", "classmethod", "property", "setter", "deleter"})
+_MOST_IMPLIED = 2
+"""Truth tests, formatting and operators apply to anything, so a vague value says little about them."""
+_METHODS = frozenset(
+    {"abstract", "function", "bound", "static", "classmethod", "property", "setter", "deleter"}
+)
 
 
 class Objects(Symbols):
@@ -142,6 +146,8 @@ class Objects(Symbols):
     def first_special(self, objects: Values, names: tuple[str, ...], line: int, *arguments: Values) -> Values:
         """Call the first of `names` that each object has."""
         found = EMPTY
+        if len(objects) > _MOST_IMPLIED and len({v[1] for v in objects if v[0] in OBJECTS}) > _MOST_IMPLIED:
+            return found
         for value in objects:
             if value[0] in OBJECTS:
                 for name in names:
@@ -211,7 +217,7 @@ class Objects(Symbols):
             self.findings.results.update((function, value[1]) for value in values if value[0] == "result")
             if place is not None:
                 shifted = place + given if isinstance(place, int) else place
-                passed += [(shifted, value) for value in unmarked(values)]
+                passed += [(shifted, value) for value in unmarked(values) if value[0] != "generator"]
         if passed and self.may_inform(function):
             self.write(f"arguments {function}", passed)
 
@@ -232,12 +238,17 @@ class Objects(Symbols):
 
     def _fill_fields(self, cls: str, arguments: Arguments) -> None:
         """What the generated constructor of a data class does."""
-        fields = [
-            name for base in reversed(self.order(cls)) for own in self.read(f"fields {base}") for name in own
-        ]
-        for position, name in enumerate(dict.fromkeys(fields)):
+        for position, name in enumerate(self.fields(cls)):
             if name in arguments or position in arguments:
                 self.store(cls, name, arguments.get(name) or arguments.get(position, EMPTY))
+
+    def field(self, tuples: Values, position: int, line: int) -> Values:
+        """One place of a tuple or a named tuple."""
+        found = frozenset([value[2] for value in tuples if value[:2] == ("field", position)])
+        for value in tuples:
+            if value[0] in OBJECTS and position < len(names := self.fields(value[1])):
+                found |= self.get(one(*value), names[position], line)
+        return found
 
     def mutate(self, holders: Values, added: Values) -> None:
         """Change a container in place. It counts as a write of wherever the container is kept."""

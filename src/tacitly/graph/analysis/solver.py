@@ -15,7 +15,8 @@ History = dict[int, Content]
 Cell = tuple[History, dict[str, History], set[str]]
 """The combined history, that of each writer, and the readers."""
 
-LAST_ROUND = 24
+LAST_ROUND = 16
+"""Bounds how many calls a value is followed through. Later rounds add little but noise."""
 _NONE: Content = frozenset()
 
 

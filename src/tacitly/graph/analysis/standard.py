@@ -130,6 +130,8 @@ def call_method(
             return wrap(pairs, "items"), EMPTY
         case "copy":
             return objects.copy_containers(holders), EMPTY
+        case "lower" | "upper" | "replace":
+            return frozenset([value for value in holders if value[0] == "prefix"]), EMPTY
         case "join":
             objects.iterate(first, line)
         case "__new__":

@@ -6,7 +6,7 @@
 | `CLASS@name` | the values that are stored in that attribute of its objects |
 | `arguments ID`, `returns ID` | what a function is given, by position or keyword; what it gives |
 | `top name`, `file SCOPE`, `package SCOPE` | the files and folders so named; which are code; packages |
-| `order CLASS`, `heirs CLASS` | its method resolution order; every class derived from it |
+| `order CLASS`, `heirs CLASS` | its method resolution order; that of each derived class |
 | `names CLASS`, `fields CLASS`, `protocol CLASS` | what its body defines, annotates and demands |
 | `definers name`, `holders name` | the classes whose body defines it; on whose objects it is stored |
 """
@@ -14,13 +14,16 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from tacitly.graph.analysis.solver import Board, Content
 from tacitly.graph.analysis.values import EMPTY, Values, one
 from tacitly.graph.units import Unit, path_of
 from tacitly.project.repository import is_test_path
+
+_MOST_OVERRIDES = 8
+"""With more, a call is linked to the base method alone. Sibling edges lead on from there."""
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -59,7 +62,7 @@ class Symbols:
 
     def may_inform(self, identifier: str) -> bool:
         """Tests hand doubles to the product, which must not come to depend on them."""
-        return not self.unit.is_test or is_test_path(path_of(identifier) or f"{identifier[2:]}.py")
+        return not self.unit.is_test or _is_test(identifier)
 
     def import_module(self, dotted: str, level: int) -> Values:
         folder = f"./{path_of(self.unit.id)}".rpartition("/")[0]
@@ -102,44 +105,72 @@ class Symbols:
         """The class and its ancestors, in the order that attributes are looked up."""
         return next(iter(self.read(f"order {cls}")), (cls,))
 
+    @_shared
+    def fields(self, cls: str) -> list[str]:
+        declared = [own for base in reversed(self.order(cls)) for own in self.read(f"fields {base}")]
+        return list(dict.fromkeys(name for own in declared for name in own))
+
     def definer(self, classes: Iterable[str], name: str) -> str | None:
-        return next((cls for cls in classes if name in self.read(f"names {cls}")), None)
+        return _first(classes, self.read(f"definers {name}"))
 
     @_shared
     def class_member(self, cls: str, name: str, with_heirs: bool) -> Values:
         """What class bodies define under `name` for an object of `cls`."""
-        definers = {self.definer(self.order(cls), name)}
-        if with_heirs and (heirs := self._heirs(cls)):
-            if None in definers:
-                # A mixin uses what the other bases of its heirs define.
-                definers.update(self.definer(self.order(heir), name) for heir in heirs)
-            else:
-                definers |= heirs & self.read(f"definers {name}")
-        return EMPTY.union(*[self.read(f"{definer}:{name}") for definer in definers if definer])
+        everyone = self.read(f"definers {name}")
+        if not everyone:
+            return EMPTY
+        own = _first(self.order(cls), everyone)
+        definers = {own}
+        if with_heirs:
+            heirs, relatives = self._heirs(cls)
+            if not relatives.isdisjoint(everyone):
+                # An heir may have it from another of its bases, as with mixins.
+                definers.update(_first(order, everyone) for order in heirs)
+            if len(definers - {None}) > _MOST_OVERRIDES:
+                definers = {own}
+        found = EMPTY.union(*[self.read(f"{definer}:{name}") for definer in definers if definer])
+        abstract = {value for value in found if value[0] == "abstract"}
+        if not abstract:
+            return found
+        return found - abstract or frozenset([("function", value[1]) for value in abstract])
 
     @_shared
     def stored_member(self, cls: str, name: str, with_heirs: bool) -> Values:
         """What is assigned to the attribute `name` of an object of `cls`."""
         found = EMPTY.union(*[self.read(f"{holder}@{name}") for holder in self.order(cls)])
-        if with_heirs and not found and (heirs := self._heirs(cls)):
-            found = EMPTY.union(
-                *[self.read(f"{heir}@{name}") for heir in heirs & self.read(f"holders {name}")]
-            )
+        if with_heirs and not found and (relatives := self._heirs(cls)[1]):
+            holders = relatives & self.read(f"holders {name}")
+            found = EMPTY.union(*[self.read(f"{holder}@{name}") for holder in holders])
         return found
 
     @_shared
     def names_starting(self, cls: str, prefix: str) -> set[str]:
-        family = {*self.order(cls), *self._heirs(cls)}
+        family = {*self.order(cls), *self._heirs(cls)[1]}
         return {name for member in family for name in self.read(f"names {member}") if name.startswith(prefix)}
 
     @_shared
-    def _heirs(self, cls: str) -> Content:
-        """Derived classes; for a protocol, also those that have all its methods."""
+    def _heirs(self, cls: str) -> tuple[Content, set[str]]:
+        """The order of each derived class, and the classes which those orders add to that of `cls`.
+
+        A protocol's heirs include the classes that have all its methods.
+        """
         heirs = self.read(f"heirs {cls}")
-        if demands := self.read(f"protocol {cls}"):
-            candidates = {cls for name in demands for cls in self.read(f"definers {name}")}
-            heirs |= {c for c in candidates if all(self.definer(self.order(c), name) for name in demands)}
-        return heirs
+        if demands := [self.read(f"definers {name}") for name in self.read(f"protocol {cls}")]:
+            eligible = [c for c in set().union(*demands) if _is_test(cls) or not _is_test(c)]
+            heirs |= {order for order in map(self.order, eligible) if all(_first(order, d) for d in demands)}
+        return heirs, set().union(*heirs).difference(self.order(cls))
+
+
+def _first(classes: Iterable[str], among: Content) -> str | None:
+    for cls in classes:
+        if cls in among:
+            return cls
+    return None
+
+
+@cache
+def _is_test(holder: str) -> bool:
+    return is_test_path(path_of(holder) or f"{holder[2:]}.py")
 
 
 def linearise(cls: str, parents: list[tuple[str, ...]]) -> tuple[str, ...]:

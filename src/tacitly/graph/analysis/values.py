@@ -12,6 +12,9 @@
 | `generator` or `context`, id | a function that runs when iterated or entered |
 | `receiver`; `argument`, position, name | in a result: what the caller itself supplied |
 | `wrapper`, id | a decorator's function that runs when the decorated one is called |
+| `abstract`, id | a method that only its overrides implement |
+| `fixture`, id | a pytest fixture |
+| `plain` | a number or string, according to an annotation |
 | `prefix`, text | a computed string that starts so |
 | `state`, holder, name; `result`, id | marks of where a value came from, which stay within one function |
 """
@@ -28,6 +31,8 @@ CLASSES = ("class", "subclass")
 CONTAINERS = frozenset({"items", "keys", "values", "field"})
 _WRAPPERS = CONTAINERS | {"callable", "alias"}
 _MARKS = frozenset({"state", "result", "receiver", "argument", "external"})
+_PLAIN = frozenset(("external", name) for name in ("str", "bytes", "int", "float", "bool"))
+_UNTOLD = _MARKS | {"plain"}
 _DEEPEST = 3
 
 
@@ -37,11 +42,12 @@ def one(*value: Any) -> Values:
 
 def unmarked(values: Values) -> Values:
     """What is worth telling other functions."""
-    return frozenset([value for value in values if value[0] not in _MARKS]) if values else EMPTY
+    return frozenset([value for value in values if value[0] not in _UNTOLD]) if values else EMPTY
 
 
 def wrap(values: Iterable[Value], *wrapper: Any) -> Values:
-    return frozenset([(*wrapper, v) for v in values if v[0] not in _MARKS and _depth(v) < _DEEPEST])
+    left_out = _MARKS if wrapper[0] == "alias" else _UNTOLD
+    return frozenset([(*wrapper, v) for v in values if v[0] not in left_out and _depth(v) < _DEEPEST])
 
 
 def unwrap(values: Values, *kinds: str) -> Values:
@@ -51,7 +57,18 @@ def unwrap(values: Values, *kinds: str) -> Values:
 def instances(classes: Values) -> Values:
     """What an annotation or an `isinstance` check with these classes describes."""
     described = frozenset([("some", value[1]) for value in classes if value[0] in CLASSES])
-    return described | unwrap(classes, "alias")
+    return described | unwrap(classes, "alias") | (one("plain") if classes & _PLAIN else EMPTY)
+
+
+def is_informative(declared: Values) -> bool:
+    """Whether an annotation says enough to be trusted over what is seen to flow there."""
+    if any(value[0] == "callable" for value in declared):
+        return False
+    return any(_core(value)[0] == "some" or value[0] == "plain" for value in declared)
+
+
+def _core(value: Value) -> Value:
+    return _core(value[-1]) if value[0] in _WRAPPERS else value
 
 
 def classes_of(objects: Values) -> Values:

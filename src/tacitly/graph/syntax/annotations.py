@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from tacitly.graph.syntax.parsing import last_name, parse, string_of
+from tacitly.graph.syntax.parsing import last_name, string_of
 from tacitly.graph.units import NOTHING, Instruction
 
 _UNIONS = {"Union", "Optional"}
@@ -32,10 +32,9 @@ def lower_annotation(node: ast.expr | None, lower: Callable[[ast.expr], Instruct
         return NOTHING
     if text := string_of(node):
         try:
-            quoted = parse(text.strip(), "eval")
+            quoted = ast.parse(text.strip(), mode="eval")
         except (SyntaxError, ValueError):
             return NOTHING
-        assert isinstance(quoted, ast.Expression)
         return lower_annotation(quoted.body, lower)
     if isinstance(node, ast.Name | ast.Attribute):
         return ("constant", ("receiver",)) if last_name(node) == "Self" else ("instances", lower(node))

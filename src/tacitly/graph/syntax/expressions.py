@@ -124,6 +124,9 @@ class Expressions:
                 return self._reflection(node, node.func.id, dict(arguments))
             if node.func.id == "isinstance" and isinstance(node.args[0], ast.Name):
                 return self.narrow(node.args[0], node.args[1], certain=False)
+        if isinstance(node.func, ast.Attribute) and node.func.attr == "format" and string_of(node.func.value):
+            parts = [("format", value, False, node.lineno) for _, value in arguments]
+            return self._text(string_of(node.func.value).partition("{")[0], parts)
         key = string_of(node.args[0]) if node.args else ""
         return ("call", self.lower(node.func), arguments, key, node.func.end_lineno)
 
@@ -141,7 +144,10 @@ class Expressions:
 
     def _subscript(self, node: ast.Subscript) -> Instruction:
         holder, index = self.lower(node.value), self.lower(node.slice)
-        return ("item", holder, index, string_of(node.slice), type(node.slice) is ast.Slice, node.lineno)
+        selector = node.slice.value if isinstance(node.slice, ast.Constant) else None
+        if isinstance(node.slice, ast.Slice):
+            selector = ...
+        return ("item", holder, index, selector, node.lineno)
 
     def _slice(self, node: ast.Slice) -> Instruction:
         return combine("effects", map(self.lower, (node.lower, node.upper, node.step)))

@@ -31,9 +31,13 @@ def describe(node: Definition, identifier: str, qualname: str, *, nested: bool, 
         summary=" ".join(paragraph.split()).encode(errors="replace").decode(),
         statements=sum(1 for _ in _statements(body)),
         is_test=is_test_path(path),
-        is_stub=not abstract and all(map(_is_placeholder, body)),
+        is_stub=not abstract and is_empty(node),
         is_nested=nested,
     )
+
+
+def is_empty(node: Definition) -> bool:
+    return all(map(_is_placeholder, node.body))
 
 
 def _statements(block: list[ast.stmt]) -> Iterator[ast.stmt]:

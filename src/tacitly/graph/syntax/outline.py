@@ -4,7 +4,7 @@ import ast
 from collections import Counter
 
 from tacitly.graph.model import Function
-from tacitly.graph.syntax.functions import Definition, describe
+from tacitly.graph.syntax.functions import Definition, describe, is_empty
 from tacitly.graph.syntax.parsing import last_name, parse
 from tacitly.graph.syntax.statements import Scope
 from tacitly.graph.units import NOTHING, Instruction, Unit
@@ -22,7 +22,6 @@ class Outline:
         self._defined: Counter[str] = Counter()
         self._module = f"./{path}".removesuffix(".py").removesuffix("/__init__")
         tree = parse(source)
-        assert isinstance(tree, ast.Module)
         self._top = self._open(f"{path}::", "module", None)
         self._top.body = [(0, ("module", root_name)), *self._top.block(tree.body)]
 
@@ -89,6 +88,10 @@ class Outline:
         else:
             binding = accessor or (_binding(node.name, decorators) if parent.kind == "class" else "function")
             self._function(scope, parent, node, binding, decorators)
+            if "fixture" in decorators:
+                binding = "fixture"
+            elif binding == "function" and parent.kind == "class" and _is_abstract(parent, node, decorators):
+                binding = "abstract"
             value = (binding, scope.id)
         applied = [(parent.lower(decorator), decorator.lineno) for decorator in node.decorator_list]
         made: Instruction = ("decorate", value, applied) if applied else ("constant", value)
@@ -107,7 +110,7 @@ class Outline:
     def _function(
         self, scope: Scope, parent: Scope, node: Definition, binding: str, decorators: list[str]
     ) -> None:
-        abstract = parent.is_protocol or any(name.startswith("abstract") for name in decorators)
+        abstract = _is_declared_abstract(parent, decorators)
         function = describe(node, scope.id, scope.qualname, nested=_is_nested(scope), abstract=abstract)
         self.functions.append(function)
         receiver = ""
@@ -152,6 +155,16 @@ def _binding(name: str, decorators: list[str]) -> str:
     if "staticmethod" in decorators:
         return "static"
     return "classmethod" if "classmethod" in decorators or name in _IMPLICIT_CLASS_METHODS else "function"
+
+
+def _is_declared_abstract(parent: Scope, decorators: list[str]) -> bool:
+    return parent.is_protocol or any(name.startswith("abstract") for name in decorators)
+
+
+def _is_abstract(parent: Scope, node: Definition, decorators: list[str]) -> bool:
+    """Whether a call can only be meant for one of the method's overrides."""
+    refuses = isinstance(node.body[-1], ast.Raise)
+    return is_empty(node) and (refuses or _is_declared_abstract(parent, decorators))
 
 
 def _owner(scope: Scope | None) -> str:

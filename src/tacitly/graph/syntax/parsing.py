@@ -2,11 +2,22 @@
 
 import ast
 import warnings
+from contextlib import suppress
+
+_GRAMMAR = (3, 11)
 
 
-def parse(source: str, mode: str = "exec") -> ast.AST:
+def parse(source: str) -> ast.Module:
+    """The same tree on every version of Python: newer syntax is rewritten even where it is understood."""
     with warnings.catch_warnings(action="ignore"):
-        return ast.parse(source, mode=mode)
+        try:
+            return ast.parse(source, feature_version=_GRAMMAR)
+        except SyntaxError:
+            from tacitly.graph.syntax.backport import parse_newer
+
+            with suppress(SyntaxError):
+                return parse_newer(source)
+            return ast.parse(source)
 
 
 def last_name(node: ast.expr) -> str:
