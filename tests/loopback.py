@@ -4,7 +4,8 @@
         ApiAnswerer("openai:any", base_url=server.openai_url)
 
 The script is called for each request, on that request's own thread, and returns a `Reply`, an `Answer`,
-a `Failure`, a `Broken`, or a string as short for `Reply(text)`. Streamed requests are not spoken.
+a `Failure`, a `Broken`, or a string as short for `Reply(text)`. Chat completions are streamed on request,
+unless the server is made with `streams=False`.
 """
 
 import json
@@ -62,7 +63,11 @@ class Broken:
 # Content type, body, and how many more bytes are promised than sent.
 _BROKEN = {
     "half body": ("application/json", b'{"id": "1", "choi', 500),
-    "half stream": ("text/event-stream", b'data: {"choices": [{"delta": {"content": "{', 0),
+    "half stream": (
+        "text/event-stream",
+        b'data: {"choices": [{"index": 0, "delta": {"content": "{"}}]}\n\n',
+        0,
+    ),
     "malformed": ("application/json", b'{"id": ]', 0),
     "wrong shape": ("application/json", b"{}", 0),
     "html": ("text/html", b"<h1>Welcome</h1>", 0),
@@ -115,9 +120,10 @@ def in_turn(*steps):
 class Loopback(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, script):
+    def __init__(self, script, streams=True):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script
+        self.streams = streams
         self.requests = []
         self.anthropic_url = f"http://127.0.0.1:{self.server_port}"
         self.openai_url = f"{self.anthropic_url}/v1"
@@ -145,7 +151,10 @@ class _Handler(BaseHTTPRequestHandler):
             step = Reply(step)
         if isinstance(step, Reply):
             reply = {"id": _new_id(), "model": body["model"], **_PROTOCOLS[request.protocol](step)}
-            self._send(200, {}, "application/json", json.dumps(reply).encode())
+            if body.get("stream") and self.server.streams:
+                self._send(200, {}, "text/event-stream", _chat_stream(reply))
+            else:
+                self._send(200, {}, "application/json", json.dumps(reply).encode())
         elif isinstance(step, Failure):
             error = {
                 "type": "error",
@@ -195,6 +204,20 @@ def _chat_completion(reply):
         "choices": [{"index": 0, "message": message, "finish_reason": finish}],
         "usage": _usage(reply, "prompt_tokens", "completion_tokens"),
     }
+
+
+def _chat_stream(completion):
+    [choice] = completion["choices"]
+    text, calls = choice["message"]["content"] or "", choice["message"]["tool_calls"] or []
+    deltas = [{"role": "assistant"}, *({"content": text[at : at + 200]} for at in range(0, len(text), 200))]
+    deltas += [{"tool_calls": [{"index": index, **call}]} for index, call in enumerate(calls)]
+    choices = [
+        *({"delta": delta} for delta in deltas),
+        {"delta": {}, "finish_reason": choice["finish_reason"]},
+    ]
+    chunks = [*({"choices": [{"index": 0, **one}], "usage": None} for one in choices), {"choices": []}]
+    events = [json.dumps({**completion, "object": "chat.completion.chunk", **chunk}) for chunk in chunks]
+    return "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"]).encode()
 
 
 def _response(reply):

@@ -155,6 +155,26 @@ def test_silence_and_overflow_are_unanswered(serve, reply):
         ask(serve(reply)[0])
 
 
+def test_a_self_hosted_model_is_stopped_when_it_repeats_itself(serve):
+    answerer, requests = serve("Read the file, then read it again. " * 999)
+    usage = Usage()
+    with pytest.raises(Unanswered, match="repeated itself"):
+        ask(answerer, usage=usage)
+    assert (len(requests), usage.output_tokens, usage.estimated) == (1, 400, True)
+
+
+def test_similar_passages_are_no_loop(serve):
+    probes = [f"{'desk = Desk(); ' * 20}search(desk, {number})" for number in range(12)]
+    assert ask(serve(Answer({"probes": probes, "total": 3}))[0]) == 3
+
+
+def test_a_server_that_cannot_stream():
+    with Loopback(in_turn(THREE), streams=False) as server:
+        answerer = ApiAnswerer("openai:local", base_url=server.openai_url)
+        assert [ask(answerer), ask(answerer)] == [3, 3]
+    assert [request.body["stream"] for request in server.requests] == [True, False, False]
+
+
 def test_near_the_cap_the_model_is_told_to_answer(serve):
     answerer, requests = serve(lambda request: THREE if api.ANSWER_NOW in request.last else READ)
     assert (ask(answerer, read), len(requests)) == (3, 28)

@@ -15,6 +15,7 @@ from pydantic_ai.capabilities import AbstractCapability, RetryOnModelErrors
 from pydantic_ai.models import Model, ModelRequestContext
 
 from tacitly.models.questions import AnswerT, Question, Unanswered, Unavailable, Usage
+from tacitly.models.watched import WatchedModel, text_of
 from tacitly.project.errors import TacitlyError
 from tacitly.project.secrets import REDACTED, redact
 
@@ -124,7 +125,7 @@ class _Supervisor(AbstractCapability[Any]):
             self.usage.add(Usage(sent, _guess_tokens(response.parts), estimated=True))
         if response.finish_reason == "length":
             # Asking again would buy the same endless output.
-            raise Unanswered("The reply was cut off at the limit on output or context.")
+            raise Unanswered("The reply was cut off: it repeated itself, or reached the limit on output.")
         return response
 
     async def on_model_request_error(
@@ -154,8 +155,7 @@ def _sendable(text: str) -> str:
 
 
 def _guess_tokens(parts: Any) -> int:
-    texts = (getattr(part, "content", None) or getattr(part, "args", "") for part in parts)
-    return sum(len(str(text)) for text in texts) // _CHARACTERS_PER_TOKEN
+    return len(text_of(parts)) // _CHARACTERS_PER_TOKEN
 
 
 def _is_transient(error: Exception) -> bool:
@@ -201,7 +201,7 @@ def _build_model(spec: str, base_url: str | None) -> Model:
     if url == _OPENAI_URL:
         return OpenAIResponsesModel(name, provider=OpenAIProvider(url, _key(provider)))
     key = _key(provider, required=False)
-    return OpenAIChatModel(
+    model = OpenAIChatModel(
         name,
         provider=OllamaProvider(url, key)
         if provider == "ollama"
@@ -211,9 +211,11 @@ def _build_model(spec: str, base_url: str | None) -> Model:
             openai_chat_supports_max_completion_tokens=False,
             openai_supports_strict_tool_definition=False,
             supports_forced_tool_choice=False,
+            openai_chat_streaming_requires_finish_reason=True,  # Or half a stream passes for a whole one.
         ),
         settings={"max_tokens": SELF_HOSTED_OUTPUT_TOKENS},
     )
+    return WatchedModel(model)
 
 
 def _address(provider: str, base_url: str | None) -> str | None:
