@@ -48,6 +48,8 @@ def flows(graph):
         "cart.items.setdefault(1, []).append(2)",
         "del cart.items[1]",
         "alias = cart.items; alias.append(1)",
+        "add = cart.items.append; add(1)",
+        "cart.items.limit = 1",
         "setattr(cart, 'items', 1)",
     ],
 )

@@ -51,8 +51,7 @@ class _Finder:
             "SELECT source, target, 'data', 'result', CAST(consumer.line AS TEXT), producer.return_lines "
             "FROM results JOIN functions consumer ON consumer.id = source "
             "JOIN functions producer ON producer.id = target "
-            "WHERE producer.return_lines != '' AND (consumer.is_test OR NOT unit IN "
-            "(SELECT id FROM functions WHERE id = unit AND is_test))"
+            "WHERE producer.return_lines != '' AND producer.name NOT GLOB '__*__'"
         )
         yield from self._shared_state()
         yield from self.select("SELECT source, target, 'sibling', 'same class', '', '' FROM relatives")
@@ -78,11 +77,13 @@ class _Finder:
             }
 
         for slot, rows in self._grouped(
-            "SELECT slot, unit, holder, is_write, lines FROM accesses",
-            "WHERE slot IN (SELECT slot FROM accesses WHERE unit = :id AND is_write = :writes)",
+            "SELECT slot, unit, holder, role, lines FROM accesses",
+            "WHERE slot IN (SELECT slot FROM accesses WHERE unit = :id AND (role != 'read') = :writes)",
         ):
             accesses = [
-                Access(*row) for row in rows if row[2] or self._end != "source" or row[0] == self._function
+                Access(*row)
+                for row in rows
+                if row[2] != "read" or self._end != "source" or row[0] == self._function
             ]
             for reader, writer, via in flows(slot, accesses, ancestors):
                 yield reader.function, writer.function, "data", via, reader.lines, writer.lines

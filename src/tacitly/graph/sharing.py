@@ -2,10 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tacitly.graph.units import path_of, qualname_of
 
+Role = Literal["read", "write", "build"]
+"""To build is to fill a field through the generated constructor of a data class or named tuple."""
+
+_MOST_BUILDERS = 3
+"""Records that are built all over the place say nothing about which builder a reader depends on."""
 _MOST_KEY_WRITERS = 4
 _MOST_WRITERS = 12
 """With more writers than this, only those in the reader's own file are linked."""
@@ -15,7 +20,7 @@ class Access(NamedTuple):
     function: str
     holder: str
     """A class or a module; for a key, the name under which its dictionary is kept, if known."""
-    is_write: bool
+    role: Role
     lines: str
 
 
@@ -26,13 +31,15 @@ def flows(
     writers: dict[str, list[Access]] = defaultdict(list)
     readers: dict[str, list[Access]] = defaultdict(list)
     for access in accesses:
-        (writers if access.is_write else readers)[access.holder].append(access)
+        (readers if access.role == "read" else writers)[access.holder].append(access)
     if slot.startswith('"'):
         yield from _key_flows(slot, readers, writers)
         return
     for holder, group in readers.items():
         related = [w for w in writers if w == holder or w in ancestors(holder) or holder in ancestors(w)]
         sources = [writer for other in related for writer in writers[other]]
+        if sum(writer.role == "build" for writer in sources) > _MOST_BUILDERS:
+            sources = [writer for writer in sources if writer.role != "build"]
         for reader in group:
             for writer in sources:
                 if len(sources) <= _MOST_WRITERS or _same_file(reader, writer):

@@ -31,7 +31,7 @@ _DERIVED = {
     ),
     "relatives": ("path, source, target", ["path", "source", "target"]),
     "calls": ("unit, target, lines", ["unit", "target"]),
-    "accesses": ("unit, slot, holder, is_write, lines", ["unit", "slot"]),
+    "accesses": ("unit, slot, holder, role, lines", ["unit", "slot"]),
     "results": ("unit, source, target", ["unit", "source", "target"]),
     "overrides": ("unit, method, base", ["unit", "method", "base"]),
     "ancestors": ("unit, ancestor", ["unit"]),

@@ -19,6 +19,7 @@ from tacitly.graph.analysis.values import (
     unwrap,
     wrap,
 )
+from tacitly.graph.sharing import Role
 from tacitly.graph.units import Instruction, Unit
 
 _COMPARISONS = {"eq": ("__eq__",), "ne": ("__ne__", "__eq__")}
@@ -66,7 +67,12 @@ class Evaluator(Objects):
         return values or one("external", name)
 
     def do_attribute(self, holder: Instruction, name: str, line: int) -> Values:
-        return self.get(self.run(holder), name, line)
+        holders = self.run(holder)
+        found = self.get(holders, name, line)
+        if name in standard.MUTATORS and not found:
+            self._forget_reads(holders)
+            return frozenset([("mutator", name, value) for value in holders if value[0] == "state"])
+        return found
 
     def do_getattr(self, holder: Instruction, naming: Instruction) -> Values:
         holders, found = self.run(holder), EMPTY
@@ -89,11 +95,13 @@ class Evaluator(Objects):
         for value in callees:
             if value[0] == "external":
                 found |= standard.call_function(self, value[1], arguments, line)
+            elif value[0] == "mutator":
+                self.mutate(one(*value[2]), standard.call_method(self, EMPTY, value[1], arguments, line)[1])
             is_defined |= value[0] in ("function", "bound")
         if is_method and key and callee[2] in _KEY_READERS:
-            self.note_key(key, holders, line, is_write=False)
+            self.note_key(key, holders, line, role="read")
             if callee[2] == "setdefault":
-                self.note_key(key, holders, line, is_write=True)
+                self.note_key(key, holders, line, role="write")
         if is_method and not is_defined:
             result, added = standard.call_method(self, holders, callee[2], arguments, line)
             if callee[2] in standard.MUTATORS and not any(value[0] == "module" for value in holders):
@@ -113,20 +121,23 @@ class Evaluator(Objects):
             added = wrap(added, "values")
         self.mutate(holders, added)
         if not is_read:
-            # Fetching a container only to add to it consumes nothing.
-            for value in holders:
-                if value[0] == "state":
-                    self.findings.accesses[value[2], value[1], False].discard(self.statement)
+            self._forget_reads(holders)
 
-    def note_key(self, key: str, holders: Values, line: int, *, is_write: bool) -> None:
+    def _forget_reads(self, holders: Values) -> None:
+        """Fetching a container only to add to it consumes nothing."""
+        for value in holders:
+            if value[0] == "state":
+                self.findings.accesses[value[2], value[1], "read"].discard(self.statement)
+
+    def note_key(self, key: str, holders: Values, line: int, *, role: Role) -> None:
         """A string key belongs to the attribute or global that its dictionary is known to be kept in."""
         if key and key.isprintable() and '"' not in key:
             holder = min((value[2] for value in holders if value[0] == "state"), default="")
-            self.findings.accesses[f'"{key}"', holder, is_write].add(self.statement if is_write else line)
+            self.findings.accesses[f'"{key}"', holder, role].add(line if role == "read" else self.statement)
 
     def do_record(self, keys: list[str], content: Instruction) -> Values:
         for key in keys:
-            self.note_key(key, EMPTY, 0, is_write=True)
+            self.note_key(key, EMPTY, 0, role="write")
         return self.run(content)
 
     def do_item(self, holder: Instruction, index: Instruction, selector: object, line: int) -> Values:
@@ -138,14 +149,14 @@ class Evaluator(Objects):
         if isinstance(selector, int):
             return found | self.field(holders, selector, line) | self.contents(holders, "items", "values")
         if isinstance(selector, str):
-            self.note_key(selector, holders, line, is_write=False)
+            self.note_key(selector, holders, line, role="read")
         generic = frozenset([value for value in holders if value[0] in CLASSES])
         return found | generic | self.contents(holders, "items", "values", "field")
 
     def do_contains(self, item: Instruction, holder: Instruction, key: str, line: int) -> Values:
         holders = self.run(holder)
         if key:
-            self.note_key(key, holders, line, is_write=False)
+            self.note_key(key, holders, line, role="read")
         return self.first_special(holders, ("__contains__", "__iter__"), line, self.run(item))
 
     def do_operator(self, name: str, left: Instruction, right: Instruction, line: int) -> Values:

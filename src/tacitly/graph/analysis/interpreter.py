@@ -198,13 +198,18 @@ class Interpreter(Evaluator):
             case ("name", name):
                 self.set_name(name, values)
             case ("attribute", holder, name, line):
-                self.put(self.run(holder), name, values, line, "deleter" if deleting else "setter")
+                holders = self.run(holder)
+                self.put(holders, name, values, line, "deleter" if deleting else "setter")
+                is_kept = holder[0] == "attribute" or (holder[0] == "name" and holder[1] in self.unit.outer)
+                if is_kept and not any(value[0] in OBJECTS for value in holders):
+                    # With no class to file the write under, it is one of the place where the object is kept.
+                    self.add_to(holder, holders, EMPTY)
             case ("item", holder, index, key, line):
                 holders, keys = self.run(holder), self.run(index)
                 self.special(holders, "__delitem__" if deleting else "__setitem__", line, keys, values)
                 self.add_to(holder, holders, wrap(values, "values") | wrap(keys, "keys"))
                 if key:
-                    self.note_key(key, holders, line, is_write=True)
+                    self.note_key(key, holders, line, role="write")
             case ("rest", inner):
                 self._assign(inner, wrap(values, "items"))
             case ("unpack", parts, line):

@@ -8,6 +8,7 @@ from tacitly.graph.analysis.values import (
     CONTAINERS,
     EMPTY,
     OBJECTS,
+    UNTOLD,
     Value,
     Values,
     classes_of,
@@ -16,11 +17,14 @@ from tacitly.graph.analysis.values import (
     unwrap,
     wrap,
 )
+from tacitly.graph.sharing import Role
 from tacitly.graph.units import Unit
 
 Arguments = dict[int | str | None, Values]
 """By position or keyword; under None, those whose place is unknown."""
 
+# Whoever iterates a generator runs it, but that is not a dependency of every helper that it passes through.
+_NOT_PASSED = UNTOLD | {"generator"}
 _MOST_IMPLIED = 2
 """Truth tests, formatting and operators apply to anything, so a vague value says little about them."""
 _METHODS = frozenset(
@@ -35,10 +39,10 @@ class Objects(Symbols):
         self.statement = 0
 
     def note_read(self, slot: str, holder: str, line: int) -> None:
-        self.findings.accesses[slot, holder, False].add(line)
+        self.findings.accesses[slot, holder, "read"].add(line)
 
-    def note_write(self, slot: str, holder: str) -> None:
-        self.findings.accesses[slot, holder, True].add(self.statement)
+    def note_write(self, slot: str, holder: str, role: Role = "write") -> None:
+        self.findings.accesses[slot, holder, role].add(self.statement)
 
     def note_global_reads(self, values: Values, line: int) -> None:
         for value in values:
@@ -118,12 +122,10 @@ class Objects(Symbols):
                 self.store(holder[1], name, values)
             elif kind == "module":
                 self.store(holder[1], name, values)
-            elif kind == "state" and not any(other[0] in OBJECTS for other in holders):
-                self.note_write(holder[2], holder[1])
 
-    def store(self, holder: str, name: str, values: Values) -> None:
+    def store(self, holder: str, name: str, values: Values, role: Role = "write") -> None:
         """Write an attribute of a class's objects, or a module's global."""
-        self.note_write(name, holder)
+        self.note_write(name, holder, role)
         if not self.may_inform(holder):
             return
         if "::" in holder:
@@ -212,14 +214,17 @@ class Objects(Symbols):
         return frozenset(found)
 
     def pass_arguments(self, function: str, given: int, arguments: Arguments) -> None:
+        if not self.may_inform(function):
+            return
         passed = []
         for place, values in arguments.items():
-            self.findings.results.update((function, value[1]) for value in values if value[0] == "result")
-            if place is not None:
-                shifted = place + given if isinstance(place, int) else place
-                passed += [(shifted, value) for value in unmarked(values) if value[0] != "generator"]
-        if passed and self.may_inform(function):
-            self.write(f"arguments {function}", passed)
+            shifted = place + given if isinstance(place, int) else place
+            for value in values:
+                if value[0] == "result":
+                    self.findings.results.add((function, value[1]))
+                elif value[0] not in _NOT_PASSED and place is not None:
+                    passed.append((shifted, value))
+        self.write(f"arguments {function}", passed)
 
     def _construct(self, callee: Value, arguments: Arguments, line: int) -> Values:
         kind, cls = callee
@@ -240,7 +245,7 @@ class Objects(Symbols):
         """What the generated constructor of a data class does."""
         for position, name in enumerate(self.fields(cls)):
             if name in arguments or position in arguments:
-                self.store(cls, name, arguments.get(name) or arguments.get(position, EMPTY))
+                self.store(cls, name, arguments.get(name) or arguments.get(position, EMPTY), "build")
 
     def field(self, tuples: Values, position: int, line: int) -> Values:
         """One place of a tuple or a named tuple."""

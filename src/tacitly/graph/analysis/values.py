@@ -15,6 +15,7 @@
 | `abstract`, id | a method that only its overrides implement |
 | `fixture`, id | a pytest fixture |
 | `plain` | a number or string, according to an annotation |
+| `mutator`, name, container | a method like `append`, taken from a container to be called later |
 | `prefix`, text | a computed string that starts so |
 | `state`, holder, name; `result`, id | marks of where a value came from, which stay within one function |
 """
@@ -30,9 +31,9 @@ OBJECTS = ("instance", "some")
 CLASSES = ("class", "subclass")
 CONTAINERS = frozenset({"items", "keys", "values", "field"})
 _WRAPPERS = CONTAINERS | {"callable", "alias"}
-_MARKS = frozenset({"state", "result", "receiver", "argument", "external"})
+_MARKS = frozenset({"state", "result", "receiver", "argument", "external", "mutator"})
 _PLAIN = frozenset(("external", name) for name in ("str", "bytes", "int", "float", "bool"))
-_UNTOLD = _MARKS | {"plain"}
+UNTOLD = _MARKS | {"plain"}
 _DEEPEST = 3
 
 
@@ -42,11 +43,11 @@ def one(*value: Any) -> Values:
 
 def unmarked(values: Values) -> Values:
     """What is worth telling other functions."""
-    return frozenset([value for value in values if value[0] not in _UNTOLD]) if values else EMPTY
+    return frozenset([value for value in values if value[0] not in UNTOLD]) if values else EMPTY
 
 
 def wrap(values: Iterable[Value], *wrapper: Any) -> Values:
-    left_out = _MARKS if wrapper[0] == "alias" else _UNTOLD
+    left_out = _MARKS if wrapper[0] == "alias" else UNTOLD
     return frozenset([(*wrapper, v) for v in values if v[0] not in left_out and _depth(v) < _DEEPEST])
 
 
