@@ -54,6 +54,10 @@ class Usage:
         self.dollars += other.dollars
         self.estimated |= other.estimated
 
+    def since(self, earlier: "Usage") -> "Usage":
+        tokens = self.input_tokens - earlier.input_tokens, self.output_tokens - earlier.output_tokens
+        return Usage(*tokens, self.dollars - earlier.dollars, self.estimated)
+
 
 class Unanswered(Exception):
     """The model gave no valid answer to this question. Other questions may still succeed."""
@@ -61,6 +65,18 @@ class Unanswered(Exception):
 
 class Unavailable(Exception):
     """The answerer cannot be reached, even after retries. Asking more is pointless for now."""
+
+
+class Postponed(Exception):
+    """The step cannot go on now, and a later run will take it up."""
+
+
+class Waiting(Postponed):
+    """Its question is in the queue, for `tacitly work`."""
+
+
+class OverBudget(Postponed):
+    pass
 
 
 class Answerer(Protocol):

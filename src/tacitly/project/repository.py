@@ -13,11 +13,21 @@ from tacitly.project.errors import TacitlyError
 STATE_FOLDER = ".tacitly"
 _NEVER_SOURCE = {STATE_FOLDER, ".git", ".hg", ".tox", ".nox", "__pycache__", "node_modules", "site-packages"}
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
-_TEST_PATH = re.compile(r"(^|/)(tests/|test_[^/]*(/|\.py$)|[^/]*_tests?\.py$|(conftest|tests)\.py$)|^test(ing)?/")
+_TEST_PATH = re.compile(
+    r"(^|/)(tests/|test_[^/]*(/|\.py$)|[^/]*_tests?\.py$|(conftest|tests)\.py$)|^test(ing)?/"
+)
+_PERIPHERAL_PATH = re.compile(
+    r"^(docs?|examples?|samples?|benchmarks?|scripts)/|(^|/)migrations/|^(setup|noxfile)\.py$"
+)
 
 
 def is_test_path(path: str) -> bool:
     return _TEST_PATH.search(path) is not None
+
+
+def is_product_path(path: str) -> bool:
+    """Python that the project ships, as opposed to its tests, examples and chores."""
+    return path.endswith(".py") and not is_test_path(path) and not _PERIPHERAL_PATH.search(path)
 
 
 class Repository:
@@ -43,7 +53,9 @@ class Repository:
         """A path under `.tacitly/`. A cloned repository must not redirect it with a link."""
         path = self.root / STATE_FOLDER / name
         if path.resolve() != path:
-            raise TacitlyError(f"{path} leads through a symbolic link. Replace the link with what it points to.")
+            raise TacitlyError(
+                f"{path} leads through a symbolic link. Replace the link with what it points to."
+            )
         return path
 
     @cached_property
@@ -76,7 +88,7 @@ class Repository:
     def files(self) -> list[str]:
         """Every file that is not ignored, part of a virtual environment, or a link to somewhere outside."""
         # A folder that an outer repository ignores lists as empty, and is walked like one outside git.
-        listed = self.git_files("--cached", "--others", "--exclude-standard") or self._walk()
+        listed = self.git_files("--cached", "--others", "--exclude-standard") or self.walk()
         root = f"{self.root}/"
         belongs = {"": True}
 
@@ -97,7 +109,8 @@ class Repository:
         """A Python file as the interpreter reads it: declared encoding, no BOM, `\\n` line ends."""
         return decode_source((self.root / path).read_bytes())
 
-    def _walk(self) -> Iterator[str]:
+    def walk(self) -> Iterator[str]:
+        """The files that `.gitignore` files leave, found without git."""
         from pathspec import GitIgnoreSpec
 
         rules: list[tuple[str, GitIgnoreSpec]] = []

@@ -1,0 +1,3 @@
+from tacitly.cli import main
+
+main()

@@ -1,0 +1,128 @@
+"""Finds out why learning would not work here."""
+
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from tacitly.api.runs import complete, environment_for
+from tacitly.graph import Graph
+from tacitly.lessons.store import LessonStore
+from tacitly.models.answerers import answerer_for
+from tacitly.models.questions import Question, Unanswered, Unavailable, Usage
+from tacitly.models.queue import WORK, Queue
+from tacitly.practice.options import Options
+from tacitly.project.errors import TacitlyError
+from tacitly.project.repository import Repository, is_product_path
+from tacitly.project.settings import Settings
+from tacitly.trials.environment import Environment
+from tacitly.trials.lab import Lab
+from tacitly.trials.probes import Probe
+from tacitly.trials.sandbox import mechanism
+
+_IMPORT_SECONDS = 60
+_SAMPLED_TESTS = 20
+_LISTED = 5
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+
+
+class _Sum(BaseModel):
+    sum: int
+
+
+def examine(repository: Repository, options: Options) -> list[Check]:
+    async def collect() -> list[Check]:
+        return [check async for check in _checks(repository, options)]
+
+    return complete(collect())
+
+
+async def _checks(repository: Repository, options: Options) -> AsyncIterator[Check]:
+    try:
+        Settings.load(repository)
+    except TacitlyError as error:
+        yield Check("configuration", False, str(error))
+    graph, store = Graph.load(repository), LessonStore(repository)
+    count = len(graph.functions())
+    yield Check("graph", count > 0 and not graph.problems, _listed(f"{count} functions", graph.problems))
+    yield Check("lessons", not store.problems, _listed(f"{len(store.all())} stored", store.problems))
+    is_confined = options.sandbox and mechanism() is not None
+    missing = "none on this system; --no-sandbox runs without" if options.sandbox else "turned off"
+    yield Check("sandbox", is_confined or not options.sandbox, str(mechanism()) if is_confined else missing)
+    try:
+        environment = environment_for(repository, options)
+    except TacitlyError as error:
+        yield Check("interpreter", False, str(error))
+        return
+    python = environment.interpreter
+    yield Check(
+        "interpreter", True, f"{python.executable}, {'.'.join(map(str, python.version))} ({python.found_by})"
+    )
+    try:
+        async with Lab(environment, purpose="doctor") as lab:
+            yield await _tests(lab)
+            yield await _imports(lab, sorted({f.path for f in graph.functions() if is_product_path(f.path)}))
+    except TacitlyError as error:
+        yield Check("trials", False, str(error))
+    yield await _model(environment, options)
+
+
+async def _imports(lab: Lab, paths: list[str]) -> Check:
+    deadline, tried = time.monotonic() + _IMPORT_SECONDS, 0
+    failures: dict[str, list[str]] = defaultdict(list)
+    async with lab.runner() as runner:
+        for path in paths:
+            if time.monotonic() < deadline:
+                tried += 1
+                if error := (await runner.load(path)).get("error"):
+                    failures[error].append(path)
+    problems = [
+        (f"{files[0]}{f' and {len(files) - 1} more' * (len(files) > 1)}", e) for e, files in failures.items()
+    ]
+    untried = f" ({len(paths) - tried} more not tried)" * (tried < len(paths))
+    summary = f"{tried - sum(map(len, failures.values()))} of {tried} modules import{untried}"
+    return Check("imports", not failures, _listed(summary, problems))
+
+
+async def _tests(lab: Lab) -> Check:
+    async with lab.runner() as runner:
+        sample = [Probe(test) for test in runner.tests[:: len(runner.tests) // _SAMPLED_TESTS + 1]]
+        runs = await runner.run(sample, timeout=lab.probe_seconds)
+    problems = list(runner.problems.items())
+    if not sample:
+        return Check(
+            "tests", not problems, _listed("none; with --model, probes are written instead", problems)
+        )
+    problems += [(probe.name, run.ending) for probe, run in zip(sample, runs, strict=False) if not run.passed]
+    passed = sum(run.passed for run in runs)
+    summary = (
+        f"`python -m {runner.framework}` has {len(runner.tests)}; {passed} of {len(sample)} sampled pass"
+    )
+    return Check("tests", passed > 0 and not runner.problems, _listed(summary, problems))
+
+
+async def _model(environment: Environment, options: Options) -> Check:
+    queue = Queue(environment.repository)
+    if not options.model:
+        return Check("model", True, "none named, so `learn` drills and no code leaves this machine")
+    if options.model == WORK:
+        return Check("model", True, f"your own agent; {len(queue.open())} questions are open")
+    try:
+        answerer = answerer_for(options.model, queue, environment, options.base_url, wait=False)
+        await answerer.answer(Question("doctor", "doctor", "", "What is the sum of 2 and 3?", _Sum), Usage())
+    except (TacitlyError, Unanswered, Unavailable) as error:
+        return Check("model", False, str(error))
+    return Check("model", True, f"{options.model} answers")
+
+
+def _listed(summary: str, problems: list[tuple[str, str]]) -> str:
+    more = [f"and {len(problems) - _LISTED} more"] * (len(problems) > _LISTED)
+    return "\n".join([summary, *(f"{place}: {problem}" for place, problem in problems[:_LISTED]), *more])

@@ -1,0 +1,115 @@
+"""The Python API. Slow imports wait until a method needs them, so that a brief is quick."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tacitly.delivery.briefs import Brief, Briefer
+from tacitly.delivery.targets import find_function, find_targets
+from tacitly.graph import Function, Graph
+from tacitly.lessons.lesson import Lesson
+from tacitly.lessons.store import LessonStore
+from tacitly.practice.options import Options
+from tacitly.project.digest import digest
+from tacitly.project.errors import TacitlyError
+from tacitly.project.repository import Repository
+from tacitly.project.settings import Settings
+
+if TYPE_CHECKING:
+    from tacitly.agent.solve import Solved
+    from tacitly.api.doctor import Check
+    from tacitly.api.work import Work
+    from tacitly.practice.report import Report
+
+_DEFAULTS = Options()
+_MAX_LESSON_CHARACTERS = 1000
+
+
+class Project:
+    """The repository at or above `folder`. `say` receives progress and warnings, a line at a time."""
+
+    def __init__(self, folder: str | Path = ".", say: Callable[[str], None] = lambda line: None) -> None:
+        self.repository = Repository.containing(folder)
+        self.say = say
+
+    def learn(self, options: Options = _DEFAULTS) -> "Report":
+        """Practise, or resume practising, and store the lessons."""
+        from tacitly.api.runs import run_learn
+
+        return run_learn(self.repository, options, self.say)
+
+    def solve(self, task: str, options: Options) -> "Solved":
+        """Have the built-in agent do a task in a copy. Needs `options.model`."""
+        from tacitly.api.runs import run_solve
+
+        graph = self.graph()
+        return run_solve(self.repository, task, options, graph, self._briefer(graph))
+
+    def doctor(self, options: Options = _DEFAULTS) -> list["Check"]:
+        from tacitly.api.doctor import examine
+
+        return examine(self.repository, options)
+
+    @property
+    def work(self) -> "Work":
+        """The questions that wait for the user's own agent."""
+        from tacitly.api.work import Work
+
+        return Work(self.repository, self.say)
+
+    def graph(self) -> Graph:
+        """Of the files as they are now."""
+        return Graph.load(self.repository)
+
+    def function(self, name: str) -> Function:
+        """By id, or by a name that only one function has."""
+        return find_function(self.graph(), name)
+
+    def brief(self, target: str) -> Brief:
+        """What an agent would be told about a function id, a `file[:lines]` or a task's text."""
+        graph = self.graph()
+        return self._briefer(graph).at_start(find_targets(self.repository, graph, target), target)
+
+    def lessons(self, anchor: str | None = None) -> list[Lesson]:
+        store = self._store()
+        return store.anchored_to([self.function(anchor).id]) if anchor else store.all()
+
+    def lesson(self, id: str) -> Lesson:
+        return self._store().get(id)
+
+    def add_lesson(self, anchor: str, trigger: str, content: str) -> Lesson:
+        """A person's own lesson. It has no witness, and is told from now on."""
+        if not all(0 < len(text.strip()) <= _MAX_LESSON_CHARACTERS for text in (trigger, content)):
+            raise TacitlyError(f"A trigger and a content are each 1 to {_MAX_LESSON_CHARACTERS} characters.")
+        function, store = self.function(anchor), self._store()
+        lesson = Lesson(
+            id=digest(function.id, content.strip()),
+            anchor=function.id,
+            trigger=trigger.strip(),
+            content=content.strip(),
+            confidence=1.0,
+            fingerprints={function.id: function.fingerprint},
+        )
+        if not store.add(lesson):
+            raise TacitlyError(f"That lesson exists. To change it, edit {store.folder / lesson.id}.toml.")
+        return store.get(lesson.id)
+
+    def retire(self, id: str, reason: str = "retired by a person") -> list[Lesson]:
+        """Stop telling a lesson and the copies propagated from it. Their files stay, so it is not learned anew."""
+        store = self._store()
+        chosen = store.get(id)
+        family = [lesson for lesson in store.all() if chosen.id in (lesson.id, lesson.propagated_from)]
+        retired = [replace(lesson, status="retired", reason=reason) for lesson in family]
+        for lesson in retired:
+            store.save(lesson)
+        return retired
+
+    def _store(self) -> LessonStore:
+        store = LessonStore(self.repository)
+        for path, problem in store.problems:
+            self.say(f"Skipped {path}: {problem}")
+        return store
+
+    def _briefer(self, graph: Graph) -> Briefer:
+        return Briefer(graph, self._store(), Settings.load(self.repository))

@@ -1,0 +1,74 @@
+"""Starts the long jobs from ordinary, blocking code."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from tacitly.agent.solve import Solved, solve
+from tacitly.delivery.briefs import Briefer
+from tacitly.graph import Graph
+from tacitly.models.answerers import asker_for
+from tacitly.models.queue import Queue
+from tacitly.practice.learn import learn
+from tacitly.practice.options import Options
+from tacitly.practice.report import Report
+from tacitly.project.errors import TacitlyError
+from tacitly.project.repository import Repository
+from tacitly.trials.environment import Environment
+from tacitly.trials.interpreter import find_interpreter
+
+T = TypeVar("T")
+
+
+class Busy(TacitlyError):
+    pass
+
+
+def environment_for(repository: Repository, options: Options) -> Environment:
+    return Environment(repository, find_interpreter(repository, options.python), options.sandbox)
+
+
+def learning_lock(repository: Repository) -> BaseFileLock:
+    return FileLock(repository.local_folder / "learn.lock", blocking=False)
+
+
+def run_learn(repository: Repository, options: Options, say: Callable[[str], None]) -> Report:
+    environment = environment_for(repository, options)
+    lock = learning_lock(repository)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise Busy("Another `tacitly learn` is running in this repository.") from None
+    try:
+        return complete(learn(environment, options, say))
+    finally:
+        lock.release()
+
+
+def run_solve(repository: Repository, task: str, options: Options, graph: Graph, briefer: Briefer) -> Solved:
+    if not options.model:
+        raise TacitlyError("`solve` needs a model. Name one with --model.")
+    if not task.strip():
+        raise TacitlyError("The task is empty.")
+    model, environment = options.model, environment_for(repository, options)
+
+    async def job() -> Solved:
+        queue = Queue(repository)
+        asker = asker_for(model, queue, environment, options.base_url, options.max_tokens, jobs=1, wait=True)
+        try:
+            return await solve(task, environment, graph, briefer, asker)
+        finally:
+            queue.withdraw(*asker.asked)
+
+    return complete(job())
+
+
+def complete(job: Coroutine[Any, Any, T]) -> T:
+    """In a thread where the caller has an event loop of its own, as a notebook does."""
+    if asyncio._get_running_loop() is None:
+        return asyncio.run(job)
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, job).result()

@@ -1,0 +1,118 @@
+"""The user's own agent as the model: take a question, give its answer."""
+
+import shlex
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from shutil import which
+from typing import TYPE_CHECKING, Any
+
+from tacitly.models.answers import ANSWER_TYPES
+from tacitly.models.queue import WORK, Posted, Queue
+from tacitly.models.work import instructions, submit
+from tacitly.practice.options import Options
+from tacitly.practice.plan import Plan
+from tacitly.project.errors import TacitlyError
+from tacitly.project.journal import Journal
+from tacitly.project.repository import Repository
+
+if TYPE_CHECKING:
+    from tacitly.trials.sandbox import Finished
+
+_POLL_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Assignment:
+    id: str
+    kind: str
+    function: str
+    prompt: str
+    """Complete in itself, with how to answer."""
+    schema: dict[str, Any]
+    workspace: str
+
+
+class Work:
+    def __init__(self, repository: Repository, say: Callable[[str], None]) -> None:
+        self._repository = repository
+        self._say = say
+        self._queue = Queue(repository)
+
+    def open(self) -> list[Posted]:
+        return self._queue.open()
+
+    @property
+    def is_finished(self) -> bool:
+        return self._plan() is None and not self.open()
+
+    def next(self, kinds: Sequence[str] = (), function: str = "", patience: float = 90) -> Assignment | None:
+        """A question that no other agent holds. Where there is none, first takes the run on from the answers so far.
+
+        While another process is doing that, it waits up to `patience` seconds.
+        """
+        if unknown := set(kinds) - set(ANSWER_TYPES):
+            raise TacitlyError(f"There is no kind {min(unknown)}; there are {', '.join(ANSWER_TYPES)}.")
+        deadline = time.monotonic() + patience
+        is_current = False
+        while not (posted := self._queue.claim(kinds, function)):
+            if is_current or time.monotonic() > deadline:
+                return None
+            if not (is_current := self._advance()):
+                time.sleep(_POLL_SECONDS)
+        if posted.workspace and not Path(posted.workspace).is_dir():  # the temporary folder was cleared
+            self._advance()
+        command = shlex.join([*_program(), "-C", str(self._repository.root)])
+        schema = ANSWER_TYPES[posted.kind].model_json_schema()
+        return Assignment(
+            posted.id, posted.kind, posted.subject, instructions(posted, command), schema, posted.workspace
+        )
+
+    def answer(self, id: str, text: str) -> None:
+        """`text` is JSON. Raises `TacitlyError`, and leaves the question open, where it does not fit."""
+        submit(self._queue, id, text)
+
+    def release(self, id: str) -> None:
+        """Hand a question back unanswered, for another agent to take."""
+        self._queue.release(self._queue.get(id).id)
+
+    def run(self, id: str, command: str, stdin: str = "") -> "Finished":
+        """A shell command in the question's workspace, inside the sandbox."""
+        from tacitly.agent.tools import run_in_copy, shell_command
+        from tacitly.api.runs import complete, environment_for
+
+        folder = self._queue.get(id).workspace
+        if not folder or not Path(folder).is_dir():
+            raise TacitlyError(f"Question {id} has no workspace.")
+        plan = self._plan()
+        environment = environment_for(self._repository, plan.options if plan else Options())
+        return complete(run_in_copy(environment, Path(folder), shell_command(environment, command), stdin))
+
+    def _plan(self) -> Plan | None:
+        return Plan.unfinished(Journal(self._repository), WORK)
+
+    def _advance(self) -> bool:
+        """False where another process is running the plan."""
+        from tacitly.api.runs import Busy, run_learn
+
+        if plan := self._plan():
+            try:
+                report = run_learn(
+                    self._repository, replace(plan.options, wait=False, minutes=None), self._say
+                )
+            except Busy:
+                return False
+            if not report.stopped:
+                self._say(report.summary())
+        return True
+
+
+def _program() -> list[str]:
+    """How the agent's shell can start this same Tacitly."""
+    script = Path(sys.executable).with_name("tacitly")
+    found = which("tacitly")
+    if found and Path(found).resolve() == script.resolve():
+        return ["tacitly"]
+    return [str(script)] if script.exists() else [sys.executable, "-m", "tacitly"]

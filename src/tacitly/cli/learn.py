@@ -1,0 +1,106 @@
+"""`learn`, `solve` and `doctor`: the commands that run the project's code."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from tacitly.cli.shared import json_option, project, say, show
+from tacitly.practice.options import DEFAULT_FUNCTIONS, DEFAULT_JOBS, DEFAULT_TOKENS, Options
+
+if TYPE_CHECKING:
+    from tacitly.practice.report import Report
+
+F = TypeVar("F", bound=Callable[..., Any])
+_WHAT_A_MODEL_ADDS = "With --model, Tacitly also learns from untested code and from an agent's real mistakes, and says why each rule holds."
+_SHOWN_LESSONS = 10
+_tokens_option = click.option(
+    "--max-tokens", default=DEFAULT_TOKENS, help="Ask nothing more once this many are spent."
+)
+
+
+def _machine_options(command: F) -> F:
+    for option in (
+        json_option,
+        click.option("--no-sandbox", "sandbox", flag_value=False, default=True, show_default=False, help="Run the project's and the model's code unconfined."),
+        click.option("--python", metavar="EXE", envvar="TACITLY_PYTHON", help="The project's interpreter. Default: found."),
+        click.option("--base-url", metavar="URL", help="The address of an OpenAI-compatible server."),
+        click.option("--model", metavar="SPEC", envvar="TACITLY_MODEL", help="openai:NAME, anthropic:NAME, openrouter:NAME, ollama:NAME, agent:claude|codex|gemini, or work."),
+    ):  # fmt: skip
+        command = option(command)
+    return command
+
+
+@click.command()
+@_machine_options
+@click.option("--only", multiple=True, metavar="ID...", help="Practise these functions, not a selection.")
+@click.argument("more", nargs=-1, metavar="")
+@click.option("--functions", default=DEFAULT_FUNCTIONS, help="How many functions a model practises in a run.")
+@click.option(
+    "--minutes", type=float, help="Stop after this long. Default: 2 for drills, no limit with a model."
+)
+@_tokens_option
+@click.option("--jobs", default=DEFAULT_JOBS, help="Questions in flight at once.")
+@click.option("--wait", is_flag=True, help="With --model work, keep running until all is answered.")
+def learn(as_json: bool, only: tuple[str, ...], more: tuple[str, ...], **choices: Any) -> None:
+    """Learn the repository's rules by practice. Run it again to resume or go further."""
+    if more and not only:
+        raise click.UsageError(
+            f"Unexpected argument {more[0]}. Use -C for a folder, or --only for functions."
+        )
+    options = Options(only=only + more, **choices)
+    try:
+        report = project().learn(options)
+    except KeyboardInterrupt:
+        say("\nStopped. Nothing is lost: run the same command to resume.")
+        sys.exit(130)
+    show(as_json, report, lambda: _described(report))
+    if not options.model:
+        say(_WHAT_A_MODEL_ADDS)
+    sys.exit(1 if report.failed else 0)
+
+
+def _described(report: "Report") -> str:
+    if report.waiting:
+        return f"{report.waiting} questions are waiting. Have your agent run `tacitly work next` until none is left."
+    best = sorted(report.lessons, key=lambda lesson: -lesson.confidence)[:_SHOWN_LESSONS]
+    lines = [f"{lesson.anchor}\n  {lesson.content}\n" for lesson in best]
+    lines.append(report.summary())
+    if report.stopped:
+        lines.append(f"Stopped because {report.stopped.rstrip('.')}. Run it again to go on.")
+    if report.lessons:
+        lines.append("Review them with `tacitly lessons`, and commit .tacitly/ to share them.")
+    return "\n".join(lines)
+
+
+@click.command()
+@click.argument("task")
+@_machine_options
+@_tokens_option
+def solve(task: str, as_json: bool, **choices: Any) -> None:
+    """Have the built-in agent do TASK in a copy, and print the diff for `git apply`."""
+    from tacitly.practice.report import describe_usage
+
+    if choices["model"] == "work":
+        say("Waiting for your agent to run `tacitly work next`.")
+    solved = project().solve(task, Options(**choices))
+    if as_json:
+        show(True, solved, str)
+    else:
+        click.echo(solved.diff.encode("utf-8", "surrogateescape"), nl=False)
+        say(f"{solved.summary}\nTold {len(solved.lessons)} lessons; used {describe_usage(solved.usage)}.")
+    sys.exit(0 if solved.finished and solved.diff else 1)
+
+
+@click.command()
+@_machine_options
+def doctor(as_json: bool, **choices: Any) -> None:
+    """Check the interpreter, imports, tests, sandbox and model."""
+    checks = project().doctor(Options(**choices))
+    rows = (
+        f"{'ok' if c.ok else 'FAIL':4}  {c.name:13} " + c.detail.replace("\n", "\n" + " " * 22)
+        for c in checks
+    )
+    show(as_json, {"checks": checks}, lambda: "\n".join(rows))
+    sys.exit(0 if all(check.ok for check in checks) else 1)

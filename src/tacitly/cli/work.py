@@ -1,0 +1,87 @@
+"""`work`: the user's own agent answers the questions."""
+
+import sys
+from typing import TextIO
+
+import click
+
+from tacitly.cli.shared import json_option, project, show
+from tacitly.project.errors import TacitlyError
+
+_MAX_ANSWER_CHARACTERS = 1_000_000
+
+
+@click.group()
+def work() -> None:
+    """Answer the questions of `learn --model work`, with any number of agents at once."""
+
+
+@work.command("next")
+@click.option(
+    "--kind", "kinds", multiple=True, help="Only select, task, attempt, distil, propagate, merge or solve."
+)
+@click.option("--function", default="", metavar="ID", help="Only questions about this function.")
+@click.option("--patience", default=90.0, help="Seconds to wait while another process prepares questions.")
+@json_option
+def next_question(kinds: tuple[str, ...], function: str, patience: float, as_json: bool) -> None:
+    """Take a question. Exits 1 where there is none for you."""
+    here = project()
+    queue = here.work
+    assignment = queue.next(kinds, function and here.function(function).id, patience)
+    if assignment:
+        show(as_json, assignment, lambda: assignment.prompt)
+        return
+    done, others = queue.is_finished, len(queue.open())
+    text = "No questions are left." if done else f"No question for you now; {others} others are open."
+    show(as_json, {"id": None, "done": done, "open": others}, lambda: text)
+    sys.exit(1)
+
+
+@work.command()
+@click.argument("question", metavar="ID")
+@click.argument("file", type=click.File(encoding="utf-8-sig"))
+@json_option
+def answer(question: str, file: TextIO, as_json: bool) -> None:
+    """Give the JSON answer in FILE (- for standard input)."""
+    try:
+        text = file.read(_MAX_ANSWER_CHARACTERS + 1)
+    except UnicodeDecodeError as error:
+        raise TacitlyError(f"{file.name} must be UTF-8: {error}") from error
+    if len(text) > _MAX_ANSWER_CHARACTERS:
+        raise TacitlyError(f"An answer has at most {_MAX_ANSWER_CHARACTERS:,} characters.")
+    project().work.answer(question, text)
+    show(as_json, {"id": question, "accepted": True}, lambda: "Accepted. `tacitly work next` goes on.")
+
+
+@work.command("list")
+@json_option
+def list_open(as_json: bool) -> None:
+    """List the open questions without showing or taking any."""
+    rows = [
+        {"id": q.id, "kind": q.kind, "function": q.subject, "taken": q.is_claimed}
+        for q in project().work.open()
+    ]
+    lines = (
+        f"{row['id']}  {row['kind']:9}  {'taken' if row['taken'] else 'free':5}  {row['function']}"
+        for row in rows
+    )
+    show(as_json, {"questions": rows}, lambda: "\n".join(lines) or "No question is open.")
+
+
+@work.command()
+@click.argument("question", metavar="ID")
+def release(question: str) -> None:
+    """Hand a question back for another agent to take."""
+    project().work.release(question)
+
+
+@work.command()
+@click.argument("question", metavar="ID")
+@click.argument("command")
+def run(question: str, command: str) -> None:
+    """Run a shell COMMAND in the question's workspace, in the sandbox. One that ends in - gets standard input."""
+    stdin = sys.stdin.read() if command.endswith(" -") else ""
+    finished = project().work.run(question, command, stdin)
+    click.echo(finished.stdout, nl=False)
+    click.echo(finished.stderr + "Stopped: it ran too long.\n" * (finished.code is None), nl=False, err=True)
+    sys.exit(0 if finished.code == 0 else 1)

@@ -1,0 +1,57 @@
+"""A lesson as a TOML file."""
+
+import os
+import tomllib
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from pydantic import TypeAdapter, ValidationError
+
+from tacitly.lessons.lesson import Lesson
+from tacitly.project.secrets import redact
+
+FORMAT = 1
+_MAX_BYTES = 1_000_000
+_LESSON = TypeAdapter(Lesson)
+_PROSE = {"trigger", "content", "evidence", "reason", "attempt", "probe_code", "expected", "actual"}
+
+
+def read_lesson(path: Path) -> Lesson:
+    """Raises ValueError, with the cause, for a file that is not a lesson."""
+    if path.is_symlink() or path.stat().st_size > _MAX_BYTES:
+        raise ValueError("a lesson must be a plain file of at most 1 MB")
+    fields = tomllib.loads(path.read_text("utf-8-sig"))
+    version = fields.pop("format", None)
+    if version != FORMAT:
+        is_newer = isinstance(version, int) and version > FORMAT
+        raise ValueError(
+            f"format {version} needs a newer Tacitly" if is_newer else f"`format = {FORMAT}` is missing"
+        )
+    try:
+        lesson = _LESSON.validate_python({**fields, "id": path.stem})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}") from error
+    if not 0 <= lesson.confidence <= 1:
+        raise ValueError("`confidence` must be from 0 to 1")
+    return lesson
+
+
+def write_lesson(lesson: Lesson, path: Path, scratch: Path) -> None:
+    """Whole or not at all. The id is the file's name."""
+    fields = _stored(asdict(lesson))
+    del fields["id"]
+    draft = scratch / f"{lesson.id}.{os.getpid()}.draft"
+    draft.write_text(
+        tomli_w.dumps({"format": FORMAT, **fields}, multiline_strings=True), "utf-8", "backslashreplace"
+    )
+    draft.replace(path)
+
+
+def _stored(fields: dict[str, Any]) -> dict[str, Any]:
+    stored = {name: redact(value) if name in _PROSE else value for name, value in fields.items()}
+    if stored.get("witness"):
+        stored["witness"] = _stored(fields["witness"])
+    return {name: value for name, value in stored.items() if value not in ("", [], {}, None)}

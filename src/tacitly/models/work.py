@@ -1,0 +1,71 @@
+"""The answerer that is the user's own agent: questions wait in the queue for `tacitly work`."""
+
+import asyncio
+import json
+import re
+
+from pydantic import ValidationError
+
+from tacitly.models.answers import ANSWER_TYPES
+from tacitly.models.questions import AnswerT, Question, Usage, Waiting
+from tacitly.models.queue import Posted, Queue
+from tacitly.project.errors import TacitlyError
+
+_POLL_SECONDS = 0.25
+_CHARACTERS_PER_TOKEN = 4
+_FENCED = re.compile(r"\A\s*```(?:json)?\s*\n(.*)\n```\s*\Z", re.DOTALL)
+
+
+class WorkAnswerer:
+    isolated = False
+
+    def __init__(self, queue: Queue, wait: bool) -> None:
+        self._queue = queue
+        self._wait = wait
+
+    async def answer(self, question: Question[AnswerT], usage: Usage) -> AnswerT:
+        while (answer := self._queue.answer_to(question.id)) is None:
+            if not self._wait:
+                raise Waiting
+            await asyncio.sleep(_POLL_SECONDS)
+        return question.answer_type.model_validate_json(answer)
+
+
+def instructions(question: Posted, command: str) -> str:
+    """All that an agent needs to answer, with no other context. `command` starts Tacitly on this repository."""
+    lines = [f"# Question {question.id} ({question.kind})", ""]
+    if question.kind == "attempt":
+        lines += [
+            "This needs a fresh context. If you have seen this function's body, give the question to a new "
+            "sub-agent. Do not look for the original: an attempt that copies it is discarded.",
+            "",
+        ]
+    lines += [question.prompt, "", "## How to answer", ""]
+    if question.workspace:
+        verb = "Read and edit" if question.writable else "Read"
+        lines += [
+            f"The workspace is {question.workspace}. {verb} files there and nowhere else.",
+            f"To run something there, in the project's sandboxed Python: `{command} work run {question.id} "
+            "'python -' < script.py`.",
+        ]
+    schema = json.dumps(ANSWER_TYPES[question.kind].model_json_schema(), separators=(",", ":"))
+    lines += [
+        f"Write JSON that fits this schema to a file, then run `{command} work answer {question.id} FILE`.",
+        "",
+        re.sub(r'"title":"[^"]*",', "", schema),
+    ]
+    return "\n".join(lines)
+
+
+def submit(queue: Queue, question_id: str, text: str) -> None:
+    """An answer that does not fit is refused with every cause, and the question stays open."""
+    question = queue.get(question_id)
+    try:
+        answer = ANSWER_TYPES[question.kind].model_validate_json(_FENCED.sub(r"\1", text))
+    except ValidationError as error:
+        causes = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'answer'}: {e['msg']}" for e in error.errors())
+        raise TacitlyError(f"That is not an answer to question {question_id}. {causes}") from error
+    if not queue.record(question_id, answer.model_dump_json()):
+        raise TacitlyError(f"Question {question_id} already has an answer.")
+    sizes = (len(part) // _CHARACTERS_PER_TOKEN for part in (question.prompt, text))
+    queue.charge(question_id, Usage(next(sizes), next(sizes), estimated=True))

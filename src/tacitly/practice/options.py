@@ -1,0 +1,36 @@
+"""The choices that belong to whoever runs Tacitly, and are never read from the repository."""
+
+from dataclasses import dataclass
+
+from tacitly.project.errors import TacitlyError
+
+DEFAULT_FUNCTIONS = 20
+DEFAULT_TOKENS = 3_000_000
+DEFAULT_JOBS = 4
+DEFAULT_DRILL_MINUTES = 2.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    model: str | None = None
+    """`provider:name`, `agent:claude|codex|gemini` or `work`. Without one, `learn` drills."""
+    base_url: str | None = None
+    """The address of an OpenAI-compatible server."""
+    python: str | None = None
+    """The project's interpreter; found by itself where not given."""
+    sandbox: bool = True
+    only: tuple[str, ...] = ()
+    """Practise these functions, not a selection."""
+    functions: int = DEFAULT_FUNCTIONS
+    minutes: float | None = None
+    max_tokens: int = DEFAULT_TOKENS
+    jobs: int = DEFAULT_JOBS
+    """Questions in flight at once."""
+    wait: bool = False
+    """With `work`, stay running until every question is answered."""
+
+    def __post_init__(self) -> None:
+        for name in ("functions", "minutes", "max_tokens", "jobs"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < float("inf"):
+                raise TacitlyError(f"--{name.replace('_', '-')} must be above 0, not {value}.")

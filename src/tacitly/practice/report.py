@@ -1,0 +1,53 @@
+"""What a `learn` run did."""
+
+from dataclasses import dataclass, field
+
+from tacitly.lessons.lesson import Lesson
+from tacitly.models.questions import Usage
+
+
+@dataclass(frozen=True)
+class Outcome:
+    function: str
+    passed_gate: bool = False
+    rounds: int = 0
+    matched: bool = False
+    """Whether the last attempt behaved as the original."""
+    lessons: int = 0
+    skipped: str = ""
+
+
+@dataclass
+class Report:
+    lessons: list[Lesson] = field(default_factory=list)
+    """Those that were learned, without their propagated copies."""
+    propagated: int = 0
+    functions: list[Outcome] = field(default_factory=list)
+    drills: int = 0
+    waiting: int = 0
+    """Questions that `tacitly work` has to answer."""
+    stopped: str = ""
+    """Why work is left for the next run; empty where it is all done."""
+    failed: bool = False
+    """Whether the model was unavailable, or nothing at all could be practised."""
+    usage: Usage = field(default_factory=Usage)
+    tokens_per_function: int = 0
+    seconds: float = 0.0
+
+    def summary(self) -> str:
+        practised = sum(outcome.rounds > 0 for outcome in self.functions)
+        work = (
+            f"{practised} of {len(self.functions)} functions practised"
+            if self.functions
+            else f"{self.drills} drills"
+        )
+        lines = [f"Learned {len(self.lessons)} lessons, and {self.propagated} copies for neighbours: {work}."]
+        if self.usage.tokens:
+            each = f"; {self.tokens_per_function:,} for each function practised" * bool(practised)
+            lines.append(f"Used {describe_usage(self.usage)}{each}.")
+        return "\n".join(lines)
+
+
+def describe_usage(usage: Usage) -> str:
+    dollars = f", ${usage.dollars:.2f}" if usage.dollars else ""
+    return f"{'about ' * usage.estimated}{usage.tokens:,} tokens{dollars}"

@@ -1,0 +1,70 @@
+"""Which functions to practise."""
+
+from itertools import zip_longest
+
+from tacitly.graph import Function
+from tacitly.models.answers import Selection
+from tacitly.models.asker import Asker
+from tacitly.models.questions import Unanswered
+from tacitly.practice.studio import Skipped, Studio
+
+_STATEMENTS = range(3, 81)
+_SHOWN_TO_MODEL = 120
+_HIGH_DEGREE = 2
+
+
+async def select(studio: Studio, asker: Asker, count: int, done: set[str]) -> dict[str, str]:
+    """Up to `count` function ids, each with the reason: the strategies take turns."""
+    graph = studio.graph
+    product = {function.id for function in studio.functions}
+    users = {
+        name: {e.source for e in graph.incoming(name) if e.kind != "sibling"} & product for name in product
+    }
+    used = {
+        name: {e.target for e in graph.outgoing(name) if e.kind != "sibling"} & product for name in product
+    }
+    candidates = [f for f in studio.functions if _is_practicable(f) and f.id not in done]
+
+    def by_degree(ends: dict[str, set[str]]) -> list[Function]:
+        return sorted(
+            (f for f in candidates if len(ends[f.id]) >= _HIGH_DEGREE), key=lambda f: -len(ends[f.id])
+        )
+
+    stubs = [function.id for function in studio.functions if function.is_stub]
+    edges = [edge for stub in stubs for edge in [*graph.incoming(stub), *graph.outgoing(stub)]]
+    beside_stubs = {end for edge in edges for end in (edge.source, edge.target)}
+    connected = sorted(candidates, key=lambda f: -min(len(users[f.id]), 5) - min(len(used[f.id]), 5))
+    strategies = {
+        "business logic": await _business_logic(asker, connected[:_SHOWN_TO_MODEL], count),
+        "beside a stub": [function for function in connected if function.id in beside_stubs],
+        "high in-degree": by_degree(users),
+        "high out-degree": by_degree(used),
+    }
+    chosen: dict[str, str] = {}
+    unusable: set[str] = set()
+    for row in zip_longest(*strategies.values()):
+        for reason, function in zip(strategies, row, strict=True):
+            if function and len(chosen) < count and function.path not in unusable:
+                try:
+                    await studio.module_name(function)
+                    chosen.setdefault(function.id, reason)
+                except Skipped as cause:
+                    unusable.add(function.path)
+                    studio.say(f"Left out: {cause}")
+    return chosen
+
+
+def _is_practicable(function: Function) -> bool:
+    # A nested function is practised as part of its outer one; a constructor's body is mostly its parameters.
+    return function.statements in _STATEMENTS and not function.is_nested and function.name != "__init__"
+
+
+async def _business_logic(asker: Asker, functions: list[Function], count: int) -> list[Function]:
+    if not functions:
+        return []
+    listed = sorted(functions, key=lambda function: (function.path, function.line))
+    try:
+        selection = await asker.ask(Selection, functions=listed, count=count)
+    except Unanswered:
+        return []
+    return [listed[number - 1] for number in selection.numbers if 1 <= number <= len(listed)]

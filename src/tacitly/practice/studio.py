@@ -1,0 +1,172 @@
+"""All that the steps of one `learn` run share."""
+
+import asyncio
+import shutil
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from tacitly.agent.tools import Tools
+from tacitly.graph import Function, Graph
+from tacitly.lessons.organise import neighbours
+from tacitly.models.questions import Workspace
+from tacitly.project.digest import digest
+from tacitly.project.journal import Journal
+from tacitly.project.repository import Repository, is_product_path
+from tacitly.project.scratch import scratch_folder
+from tacitly.project.settings import Settings
+from tacitly.trials.copies import mirror
+from tacitly.trials.lab import Lab
+from tacitly.trials.runtime.rewrite import Definition, body_of, parse_definition
+from tacitly.trials.survey import Survey, take_survey
+
+_SHOWN_NEIGHBOURS = 8
+_NAMED_NEIGHBOURS = 16
+_EXCERPT_LINES = 30
+
+
+class Skipped(Exception):
+    """This function cannot be practised; the message says why."""
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    id: str
+    relation: str
+    source: str
+
+
+@dataclass
+class Studio:
+    graph: Graph
+    settings: Settings
+    lab: Lab
+    journal: Journal
+    say: Callable[[str], None]
+    survey_seconds: float
+    _lines: dict[str, list[str]] = field(default_factory=dict)
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        """Those that may be learned from."""
+        excluded = GitIgnoreSpec.from_lines(self.settings.exclude)
+        paths = {p for p in self.lab.environment.files if is_product_path(p) and not excluded.match_file(p)}
+        return [function for function in self.graph.functions() if function.path in paths]
+
+    def lines(self, path: str) -> list[str]:
+        if path not in self._lines:
+            self._lines[path] = Repository(self.lab.original).read_source(path).split("\n")
+        return self._lines[path]
+
+    def source(self, function: Function) -> str:
+        """From `def` on, indented as in its file."""
+        return "\n".join(self.lines(function.path)[function.line - 1 : function.end_line])
+
+    def definition(self, function: Function) -> Definition:
+        """Its line 1 is the `def` line."""
+        try:
+            return parse_definition(self.source(function))
+        except SyntaxError as error:
+            raise Skipped("its syntax is newer than the Python that runs Tacitly") from error
+
+    def excerpt(self, function: Function, focus: set[int], limit: int = _EXCERPT_LINES) -> str:
+        """The signature, the summary and up to `limit` lines of the body, those nearest `focus` first."""
+        lines = self.lines(function.path)
+        try:
+            body = body_of(self.definition(function))
+        except Skipped:
+            body = []
+        start = function.line + body[0].lineno - 1 if body else function.line + 1
+        code = [n for n in range(start, function.end_line + 1) if lines[n - 1].strip()]
+        kept = sorted(sorted(code, key=lambda n: min((abs(n - line) for line in focus), default=n))[:limit])
+        shown = [lines[function.line - 1] + (f"  # {function.summary[:160]}" if function.summary else "")]
+        for previous, number in zip([start - 1, *kept], kept, strict=False):
+            shown += ["    ..."] * any(previous < n < number for n in code) + [lines[number - 1]]
+        return "\n".join(shown)
+
+    def meeting_lines(self, function: Function, other: str) -> set[int]:
+        """The lines of `function` that join it to `other`."""
+        reads = (
+            line for e in self.graph.outgoing(function.id) if e.target == other for line in e.source_lines
+        )
+        writes = (
+            line for e in self.graph.incoming(function.id) if e.source == other for line in e.target_lines
+        )
+        return {*reads, *writes}
+
+    def surroundings(self, function: Function) -> list[Neighbour]:
+        copied = set(self.lab.environment.files)
+        around = [pair for pair in neighbours(self.graph, function) if pair[0].path in copied]
+        return [
+            Neighbour(
+                other.id,
+                relation,
+                self.excerpt(other, self.meeting_lines(other, function.id))
+                if rank < _SHOWN_NEIGHBOURS
+                else "",
+            )
+            for rank, (other, relation) in enumerate(around[:_NAMED_NEIGHBOURS])
+        ]
+
+    @cached_property
+    def _state(self) -> str:
+        environment = self.lab.environment
+        paths = [
+            *(self.lab.original / path for path in environment.files),
+            *environment.interpreter.site_folders,
+        ]
+        return digest(environment.interpreter.executable, [p.stat().st_mtime_ns for p in paths if p.exists()])
+
+    @cached_property
+    def _survey(self) -> asyncio.Task[Survey]:
+        async def take() -> Survey:
+            self.journal.forget("survey")
+            survey = await take_survey(self.lab, self.survey_seconds)
+            async with self.lab.runner() as runner:
+                for path, problem in list(runner.problems.items())[:3]:
+                    self.say(f"Tests left out: {path}: {problem}")
+            if survey.collected:
+                self.say(f"Tests: {len(survey.tests)} of {survey.collected} ran and passed in the sandbox.")
+            return survey
+
+        return asyncio.create_task(self.journal.once("survey", self._state, Survey, take))
+
+    async def survey(self) -> Survey:
+        return await self._survey
+
+    async def module_name(self, function: Function) -> str:
+        async def load() -> dict[str, str]:
+            async with self.lab.runner() as runner:
+                return await runner.load(function.path)
+
+        loaded = await self.journal.once("import", digest(function.path, self._state), dict[str, str], load)
+        if "error" in loaded:
+            raise Skipped(f"{function.path} cannot be imported: {loaded['error']}")
+        return loaded["module"]
+
+    def workspace(
+        self, function: Function, fill: Callable[[Path], None] | None = None
+    ) -> Callable[[], Awaitable[Workspace]]:
+        """A copy for questions about `function`, whole or as `fill` makes it. It outlives a run that has to wait."""
+        environment = self.lab.environment
+        folder = self._workspaces(function, masked=fill is not None) / environment.repository.root.name
+
+        async def make() -> Workspace:
+            if not folder.exists():
+                draft = folder.with_name(f"{folder.name}.draft")
+                fill(draft) if fill else mirror(self.lab.original, environment.files, draft)
+                draft.rename(folder)
+            return Tools(environment, folder).workspace()
+
+        return make
+
+    def clear_workspaces(self, function: Function) -> None:
+        for masked in (True, False):
+            shutil.rmtree(self._workspaces(function, masked), ignore_errors=True)
+
+    def _workspaces(self, function: Function, masked: bool) -> Path:
+        base = scratch_folder(self.lab.environment.repository, "workspaces")
+        return base / digest(function.id, function.fingerprint, masked)

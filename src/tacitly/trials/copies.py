@@ -1,0 +1,77 @@
+"""Copies of the repository, in which its code can run without touching the original."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+
+from tacitly.project.repository import Repository, is_product_path
+
+MAX_FILE_BYTES = 50_000_000
+_BUILD_PRODUCT = re.compile(r"\.so$|(^|/)_+version_*\.py$|^version\.py$|_pb2(_grpc)?\.py$")
+_LEFT_OUT = re.compile(r"(^|/)\.env(\.(?!example|sample|template)[^/]*)?$|\.py[co]$")
+
+
+def files_to_copy(repository: Repository) -> list[str]:
+    """What git would commit, less `.env` files, plus the ignored build products that imports need."""
+    files = [path for path in repository.files() if not _LEFT_OUT.search(path)]
+    for package in {os.path.dirname(path) for path in files if path.endswith("/__init__.py")}:
+        for entry in os.scandir(repository.root / package):
+            if _BUILD_PRODUCT.search(entry.name) and entry.is_file(follow_symlinks=False):
+                files.append(f"{package}/{entry.name}")
+    sizes = {path: (repository.root / path).stat().st_size for path in files}
+    return sorted(path for path, size in sizes.items() if size <= MAX_FILE_BYTES or path.endswith(".so"))
+
+
+def mirror(source: Path, files: Iterable[str], destination: Path) -> None:
+    """Make `destination` hold just these files, copying only those that differ. Bytecode may stay."""
+    missing = set(files)
+    folders_wanted = {str(parent) for path in missing for parent in PurePosixPath(path).parents}
+    destination.mkdir(parents=True, exist_ok=True)
+    for folder, folders, names in os.walk(destination):
+        for name in [*folders, *names]:
+            copy = Path(folder, name)
+            path = copy.relative_to(destination).as_posix()
+            # Sandboxed code may have left a link where a file or folder was: never write through it.
+            if name in names or copy.is_symlink():
+                if path in missing and _stamp(copy.lstat()) == _stamp((source / path).stat()):
+                    missing.remove(path)
+                else:
+                    copy.unlink()
+            elif name == "__pycache__":
+                folders.remove(name)
+            elif path not in folders_wanted:
+                shutil.rmtree(copy, ignore_errors=True)
+    for path in missing:
+        (destination / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(source / path, destination / path)
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_mode, status.st_size, status.st_mtime_ns
+
+
+def import_roots(files: list[str]) -> list[str]:
+    """The folders from which the project's packages are imported; `""` is the root."""
+    sources = [PurePosixPath(path) for path in files if is_product_path(path)]
+    packages = {path.parent for path in sources if path.name == "__init__.py"}
+    tops = {package for package in packages if packages.isdisjoint(package.parents)}
+    projects = {
+        PurePosixPath(p).parent for p in files if p.endswith(("pyproject.toml", "setup.py", "manage.py"))
+    }
+    roots = {top.parent for top in tops if len(top.parts) == 2 or top.parent in projects}
+    roots -= {top.parent for top in tops if top.name in sys.stdlib_module_names}
+    source_folders = {project / "src" for project in {*projects, PurePosixPath()}} - packages
+    roots |= {parent for path in sources for parent in path.parents if parent in source_folders}
+    return ["", *sorted(str(root) for root in roots if root.parts)]
+
+
+def top_level_names(files: list[str]) -> set[str]:
+    """The names that `import` resolves to the project's own code."""
+    prefixes = [f"{root}/" if root else "" for root in import_roots(files)]
+    inside = (
+        path[len(p) :] for path in files for p in prefixes if is_product_path(path) and path.startswith(p)
+    )
+    return {path.partition("/")[0].removesuffix(".py") for path in inside}

@@ -1,0 +1,74 @@
+"""The project's interpreter and sandbox, set up to import a copy in place of the original."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tacitly.project.repository import Repository
+from tacitly.trials.copies import files_to_copy, import_roots, top_level_names
+from tacitly.trials.interpreter import Interpreter
+from tacitly.trials.sandbox import Sandbox
+
+# One thread each: a pool of threads does not survive a fork, and sums must repeat.
+_FIXED_VARIABLES = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    "TOKENIZERS_PARALLELISM": "false",
+    "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",
+    "HF_HUB_OFFLINE": "1",
+    "MPLBACKEND": "agg",
+    "PYTHONHASHSEED": "0",
+    "TZ": "UTC",
+}
+
+
+@dataclass(frozen=True)
+class Environment:
+    repository: Repository
+    interpreter: Interpreter
+    sandboxed: bool = True
+    memory_mb: int = 4096
+
+    @cached_property
+    def files(self) -> list[str]:
+        return files_to_copy(self.repository)
+
+    @cached_property
+    def own_names(self) -> set[str]:
+        return top_level_names(self.files)
+
+    @cached_property
+    def originals(self) -> tuple[Path, ...]:
+        """Every place that holds the project's real source: the repository and installed copies of it."""
+        own = set(self.files)
+        roots = [f"{root}/" if root else "" for root in import_roots(self.files)]
+        importable = {
+            name
+            for name in self.own_names
+            if any(f"{root}{name}/__init__.py" in own or f"{root}{name}.py" in own for root in roots)
+        }
+        places = (
+            site / f"{n}{end}"
+            for site in self.interpreter.site_folders
+            for n in importable
+            for end in ("", ".py")
+        )
+        return (self.repository.root, *(place for place in places if place.exists()))
+
+    def sandbox(self, copy: Path, home: Path, *extra_roots: Path) -> Sandbox:
+        roots = [*(copy / root for root in import_roots(self.files)), *extra_roots]
+        variables = {
+            **_FIXED_VARIABLES,
+            "PYTHONPATH": os.pathsep.join(map(str, roots)),
+            "PYTHONUSERBASE": os.environ.get("PYTHONUSERBASE") or str(Path.home() / ".local"),
+            "PATH": os.pathsep.join([str(self.interpreter.executable.parent), os.defpath]),
+        }
+        return Sandbox(
+            home=home,
+            writable=(copy,),
+            readable=(*self.interpreter.folders, *extra_roots),
+            hidden=self.originals,
+            variables=variables,
+            memory_mb=self.memory_mb,
+            enforced=self.sandboxed,
+        )

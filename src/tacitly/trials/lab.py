@@ -1,0 +1,51 @@
+"""A pool of runners, started as they are needed."""
+
+import asyncio
+import os
+import shutil
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from tacitly.project.scratch import scratch_folder
+from tacitly.trials.copies import mirror
+from tacitly.trials.environment import Environment
+from tacitly.trials.runner import Runner
+
+_MAX_RUNNERS = 8
+
+
+class Lab:
+    def __init__(
+        self, environment: Environment, probe_seconds: float = 30.0, purpose: str = "trials"
+    ) -> None:
+        self.environment = environment
+        self.probe_seconds = probe_seconds
+        self.size = min(os.cpu_count() or 1, _MAX_RUNNERS)
+        self._folder = Path(tempfile.mkdtemp(dir=scratch_folder(environment.repository, purpose)))
+        self.original = self._folder / "original"
+        """The repository as it was at the start: the user may go on editing theirs."""
+        self._runners = [Runner(environment, self.original, self._folder / str(n)) for n in range(self.size)]
+        self._idle: asyncio.LifoQueue[Runner] = asyncio.LifoQueue()
+        for runner in self._runners:
+            self._idle.put_nowait(runner)
+
+    async def __aenter__(self) -> "Lab":
+        mirror(self.environment.repository.root, self.environment.files, self.original)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for runner in self._runners:
+            await runner.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    @asynccontextmanager
+    async def runner(self) -> AsyncIterator[Runner]:
+        """The most recently used one that is idle, so that a second starts only when two are needed."""
+        runner = await self._idle.get()
+        try:
+            await runner.start()
+            yield runner
+        finally:
+            self._idle.put_nowait(runner)

@@ -1,0 +1,52 @@
+"""What is sent to a trial and what comes back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A test, named by its pytest id, or a snippet, which has `code`."""
+
+    name: str
+    code: str = ""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What to do to the function whose `def` is at `path` and `line`."""
+
+    path: str
+    line: int
+    source: str | None = None
+    """A whole `def` whose body replaces the function's."""
+    watch: bool = False
+    """Record what its calls do."""
+    mark: bool = False
+    """Record which of the original's statements run."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """One probe, run once."""
+
+    seen: dict[str, Any]
+    """The observations, as a tree of snapshots."""
+    hits: list[int] = field(default_factory=list)
+    frames: list[tuple[str, int, int]] = field(default_factory=list)
+    """Where it failed, outermost first: path, first line of the function, line."""
+    seconds: float = 0.0
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.seen["outcome"] == "passes")
+
+    @property
+    def died(self) -> bool:
+        return self.seen["outcome"] in ("hangs", "crashes")
+
+    @property
+    def ending(self) -> str:
+        """Such as `fails with KeyError: 'name'`."""
+        message = self.seen.get("message", "").strip().partition("\n")[0][:200]
+        return f"{self.seen['outcome']}: {message}" if message else str(self.seen["outcome"])

@@ -1,0 +1,134 @@
+"""Collects the project's own tests once, with pytest or unittest, and runs any one of them on request."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import io
+import os
+import tempfile
+import unittest
+from collections.abc import Iterator
+from typing import Any, Callable, NamedTuple
+
+from .modules import describe_error, import_file
+
+
+class Ending(NamedTuple):
+    error: BaseException | None
+    stdout: str
+    stderr: str
+
+
+class Suite:
+    """A project with no tests."""
+
+    framework = ""
+
+    def __init__(self) -> None:
+        self.tests: dict[str, Any] = {}
+        self.problems: dict[str, str] = {}
+
+    def run(self, name: str, following: str) -> Ending:
+        raise KeyError(name)
+
+
+def open_suite(root: str, test_files: list[str], serve: Callable[[Suite], None]) -> None:
+    """Call `serve` once with the collected tests. Under pytest that has to happen inside its run."""
+    if not test_files:
+        serve(Suite())
+    elif importlib.util.find_spec("pytest"):
+        _Pytest(serve).start()
+    else:
+        serve(_Unittest(root, test_files))
+
+
+class _Pytest(Suite):
+    framework = "pytest"
+
+    def __init__(self, serve: Callable[[Suite], None]) -> None:
+        super().__init__()
+        self._serve = serve
+        self._error: BaseException | None = None
+        self._reports: list[Any] = []
+
+    def start(self) -> None:
+        import pytest
+
+        options = ["-q", "--tb=no", "--capture=sys", "--continue-on-collection-errors", "--maxfail=0"]
+        options += ["-p", "no:randomly", "-p", "no:faulthandler", f"--rootdir={os.getcwd()}"]
+        scratch = tempfile.gettempdir()
+        options += [f"--basetemp={scratch}/pytest", "-o", f"cache_dir={scratch}/pytest-cache"]
+        switches = {"pytest_cov": "--no-cov", "xdist": "-n0", "pytest_timeout": "--timeout=0"}
+        options += [switch for plugin, switch in switches.items() if importlib.util.find_spec(plugin)]
+        complaint = io.StringIO()
+        # The project's `addopts` may ask for a plugin that is not installed.
+        for extra in ([], ["-o", "addopts="]):
+            with contextlib.redirect_stderr(complaint):
+                pytest.main([*options, *extra], plugins=[self])
+        self.problems["pytest"] = " ".join(complaint.getvalue().strip().splitlines()[-3:])
+        self._serve(self)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self.problems[report.nodeid] = report.longreprtext.strip().rpartition("\n")[2].lstrip("E ")
+
+    def pytest_runtestloop(self, session: Any) -> None:
+        self.tests = {item.nodeid: item for item in session.items}
+        self._serve(self)
+
+    def pytest_runtest_makereport(self, call: Any) -> None:
+        if call.excinfo and self._error is None:
+            self._error = call.excinfo.value
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self._reports.append(report)
+
+    def run(self, name: str, following: str) -> Ending:
+        self._error, self._reports = None, []
+        item = self.tests[name]
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=self.tests.get(following))
+        passed = all(report.passed for report in self._reports)
+        error = None if passed else self._error or AssertionError("the test did not pass")
+        return Ending(error, self._reports[-1].capstdout, self._reports[-1].capstderr)
+
+
+class _Unittest(Suite):
+    framework = "unittest"
+
+    def __init__(self, root: str, test_files: list[str]) -> None:
+        super().__init__()
+        for path in test_files:
+            try:
+                module = import_file(os.path.join(root, path))
+                for case in _cases(unittest.defaultTestLoader.loadTestsFromModule(module)):
+                    self.tests[f"{path}::{type(case).__name__}::{case._testMethodName}"] = case
+            except BaseException as error:
+                self.problems[path] = describe_error(error)
+
+    def run(self, name: str, following: str) -> Ending:
+        result, stdout, stderr = _FirstError(), io.StringIO(), io.StringIO()
+        with contextlib.redirect_stdout(stdout), contextlib.redirect_stderr(stderr):
+            unittest.TestSuite([self.tests[name]]).run(result)
+        return Ending(result.error, stdout.getvalue(), stderr.getvalue())
+
+
+class _FirstError(unittest.TestResult):
+    error: BaseException | None = None
+
+    def addError(self, test: Any, err: Any) -> None:
+        self.error = self.error or err[1]
+
+    addFailure = addExpectedFailure = addError
+
+    def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
+        if err:
+            self.addError(test, err)
+
+    def addSkip(self, test: Any, reason: str) -> None:
+        self.error = self.error or unittest.SkipTest(reason)
+
+
+def _cases(suite: Any) -> Iterator[Any]:
+    for member in suite:
+        yield from _cases(member) if isinstance(member, unittest.TestSuite) else [member]

@@ -1,0 +1,99 @@
+"""Which of the project's tests run which statements, from one pass over the suite."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+from tacitly.project.repository import is_product_path
+from tacitly.trials.lab import Lab
+from tacitly.trials.probes import Probe
+from tacitly.trials.runtime.swap import LINE_BITS
+
+_BATCH = 40
+_SLOWEST_TEST_SECONDS = 5.0
+
+
+@dataclass
+class Survey:
+    """Holds only tests that pass. A set of tests is an integer: bit n stands for `tests[n]`."""
+
+    collected: int = 0
+    tests: list[str] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)
+    lines: dict[str, dict[int, str]] = field(default_factory=dict)
+    """Path, line, and the set of tests in hexadecimal."""
+
+    def running(self, path: str, line: int) -> int:
+        return int(self.lines.get(path, {}).get(line, "0"), 16)
+
+    def sets_in(self, path: str, first: int, last: int) -> list[int]:
+        """For each statement in these lines that ran, the tests that ran it."""
+        return [tests for line in range(first, last + 1) if (tests := self.running(path, line))]
+
+    def choose(self, among: int, goals: list[int], count: int, fill: bool = True) -> list[int]:
+        """Up to `count` tests: those that meet the most `goals`, then, to `fill`, others spread over the files."""
+        candidates = sorted(members(among), key=self.seconds.__getitem__)
+        unmet = {goal & among for goal in goals} - {0}
+        chosen: list[int] = []
+        while unmet and len(chosen) < count:
+            rarest = min(unmet, key=lambda goal: (goal.bit_count(), goal))
+            able = [test for test in candidates if rarest >> test & 1][:50]
+            chosen.append(max(able, key=lambda test: sum(goal >> test & 1 for goal in unmet)))
+            unmet = {goal for goal in unmet if not goal >> chosen[-1] & 1}
+        if not fill:
+            return chosen
+        groups: dict[str, dict[str, int]] = defaultdict(dict)
+        for test in candidates:
+            name = self.tests[test]
+            if test not in chosen:
+                groups[name.partition("::")[0]].setdefault(name.partition("[")[0], test)
+        spread = [
+            test
+            for row in zip_longest(*(g.values() for g in groups.values()))
+            for test in row
+            if test is not None
+        ]
+        return list(dict.fromkeys([*chosen, *spread, *candidates]))[:count]
+
+
+def members(tests: int) -> Iterator[int]:
+    return (index for index, bit in enumerate(reversed(bin(tests))) if bit == "1")
+
+
+async def take_survey(lab: Lab, seconds: float) -> Survey:
+    """A suite too long for `seconds` is sampled: a batch from each file in turn."""
+    sources = [path for path in lab.environment.files if is_product_path(path)]
+    async with lab.runner() as runner:
+        by_file: dict[str, list[Probe]] = defaultdict(list)
+        for test in runner.tests:
+            by_file[test.partition("::")[0]].append(Probe(test))
+    batches = [[tests[i : i + _BATCH] for i in range(0, len(tests), _BATCH)] for tests in by_file.values()]
+    pending = (batch for row in zip_longest(*batches) for batch in row if batch)
+    deadline = time.monotonic() + seconds
+    timeout = min(lab.probe_seconds, _SLOWEST_TEST_SECONDS)
+    passed: dict[str, tuple[float, list[int]]] = {}
+
+    async def work() -> None:
+        for batch in pending:
+            async with lab.runner() as runner:
+                runs = await runner.run(batch, survey=sources, timeout=timeout)
+            passed.update(
+                {p.name: (run.seconds, run.hits) for p, run in zip(batch, runs, strict=False) if run.passed}
+            )
+            if time.monotonic() > deadline:
+                return
+
+    await asyncio.gather(*(work() for _ in range(lab.size)))
+    survey = Survey(sum(map(len, by_file.values())), sorted(passed))
+    sets: dict[int, int] = defaultdict(int)
+    for index, test in enumerate(survey.tests):
+        survey.seconds.append(round(passed[test][0], 4))
+        for hit in passed[test][1]:
+            sets[hit] |= 1 << index
+    for hit, tests in sets.items():
+        number, line = divmod(hit, 1 << LINE_BITS)
+        survey.lines.setdefault(sources[number], {})[line] = f"{tests:x}"
+    return survey
