@@ -129,3 +129,19 @@ def test_only_adding_to_a_container_does_not_read_it(load):
         ("Router.dispatch", "Router.__init__", "Router._handlers"),
         ("Router.dispatch", "Router.register", "Router._handlers"),
     }
+
+
+def test_writes_in_tests_do_not_crowd_out_the_product(load):
+    tests = "".join(f"def test_{number}(): return {{'context': 1}}\n" for number in range(20))
+    product = "def augment(chunk): chunk['context'] = 1\ndef embed(chunk): return chunk['context']"
+    assert flows(load({"app.py": product, "test_app.py": tests})) == {("embed", "augment", 'key "context"')}
+
+
+def test_a_plain_key_joins_distant_functions_only_if_they_work_together(load):
+    files = {
+        "write/a.py": "def augment(chunk): chunk['context'] = 1",
+        "read/b.py": "def embed(chunk): return chunk['context']",
+    }
+    assert flows(load(files)) == set()
+    main = "from write.a import augment\nfrom read.b import embed\ndef main(c): augment(c); embed(c)"
+    assert flows(load({"main.py": main})) == {("embed", "augment", 'key "context"')}

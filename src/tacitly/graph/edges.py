@@ -9,23 +9,29 @@ from operator import itemgetter
 from typing import Any
 
 from tacitly.graph.model import Edge
-from tacitly.graph.sharing import Access, flows
-from tacitly.graph.units import path_of, qualname_of
-from tacitly.project.repository import is_test_path
+from tacitly.graph.sharing import Access, Lookup, flows
+from tacitly.graph.units import is_in_test, qualname_of
 
 _FAMILY_NEIGHBOURS = 4
 """Each override is linked to its base and to this many of the overrides after it."""
 
 
+Row = tuple[str, str, str, str, str, str]
+"""Source, target, kind, via and the lines at each end."""
+
+
 def find_edges(database: sqlite3.Connection, end: str = "", function: str = "") -> list[Edge]:
     """All edges, or those whose `end` ("source" or "target") is `function`."""
-    finder = _Finder(database, end, function)
+    with database:
+        # One snapshot for all the queries, even if another process refreshes the graph meanwhile.
+        database.execute("BEGIN")
+        finder = _Finder(database, end, function)
+        static, traced = list(finder.static()), list(finder.select("SELECT source, target FROM traced"))
     lines: dict[tuple[str, ...], tuple[set[int], set[int]]] = defaultdict(lambda: (set(), set()))
-    is_test = cache(lambda identifier: is_test_path(path_of(identifier)))
-    for source, target, kind, via, source_lines, target_lines in finder.static():
+    for source, target, kind, via, source_lines, target_lines in static:
         if source == target or (end and function != (source if end == "source" else target)):
             continue
-        if is_test(target) and not is_test(source):
+        if is_in_test(target) and not is_in_test(source):
             continue
         own, other = lines[source, target, kind, via]
         own.update(map(int, source_lines.split()))
@@ -34,7 +40,7 @@ def find_edges(database: sqlite3.Connection, end: str = "", function: str = "") 
         Edge(source, target, kind, "static", via, tuple(sorted(own)), tuple(sorted(other)))
         for (source, target, kind, via), (own, other) in lines.items()
     ]
-    for source, target in finder.select("SELECT source, target FROM traced"):
+    for source, target in traced:
         if (source, target, "call", "") not in lines:
             edges.append(Edge(source, target, "call", "traced", "", (), ()))
     return sorted(edges, key=lambda edge: (edge.source, edge.target, edge.kind, edge.via))
@@ -44,8 +50,8 @@ class _Finder:
     def __init__(self, database: sqlite3.Connection, end: str, function: str) -> None:
         self._database, self._end, self._function = database, end, function
 
-    def static(self) -> Iterator[tuple[str, str, str, str, str, str]]:
-        """Source, target, kind, via and the lines at each end. May hold repeats and others' edges."""
+    def static(self) -> Iterator[Row]:
+        """May hold repeats, and edges of other functions."""
         yield from self.select("SELECT unit AS source, target, 'call', '', lines, '' FROM calls")
         yield from self.select(
             "SELECT source, target, 'data', 'result', CAST(consumer.line AS TEXT), producer.return_lines "
@@ -68,14 +74,12 @@ class _Finder:
         rows = self._database.execute(query, {"id": self._function, "writes": self._end == "target"})
         return ((key, [row[1:] for row in group]) for key, group in groupby(rows, itemgetter(0)))
 
-    def _shared_state(self) -> Iterator[tuple[str, str, str, str, str, str]]:
-        @cache
-        def ancestors(cls: str) -> set[str]:
-            return {
-                row[0]
-                for row in self._database.execute("SELECT ancestor FROM ancestors WHERE unit = ?", (cls,))
-            }
+    def _lookup(self, query: str) -> Lookup:
+        return cache(lambda key: {row[0] for row in self._database.execute(query, (key,))})
 
+    def _shared_state(self) -> Iterator[Row]:
+        ancestors = self._lookup("SELECT ancestor FROM ancestors WHERE unit = ?")
+        callers = self._lookup("SELECT unit FROM calls WHERE target = ?")
         for slot, rows in self._grouped(
             "SELECT slot, unit, holder, role, lines FROM accesses",
             "WHERE slot IN (SELECT slot FROM accesses WHERE unit = :id AND (role != 'read') = :writes)",
@@ -85,10 +89,10 @@ class _Finder:
                 for row in rows
                 if row[2] != "read" or self._end != "source" or row[0] == self._function
             ]
-            for reader, writer, via in flows(slot, accesses, ancestors):
+            for reader, writer, via in flows(slot, accesses, ancestors, callers):
                 yield reader.function, writer.function, "data", via, reader.lines, writer.lines
 
-    def _overrides(self) -> Iterator[tuple[str, str, str, str, str, str]]:
+    def _overrides(self) -> Iterator[Row]:
         for base, rows in self._grouped(
             "SELECT base, is_test, method "
             "FROM (SELECT base, method FROM overrides JOIN functions ON id = base) "

@@ -38,9 +38,7 @@ class Graph:
     def load(cls, repository: Repository) -> "Graph":
         """The graph of the files as they are now. Builds or refreshes it where needed."""
         graph = cls(repository)
-        store.refresh(repository, graph._database)
-        query = "SELECT path, problem FROM files WHERE problem != '' ORDER BY path"
-        graph.problems = graph._database.execute(query).fetchall()
+        graph.problems = store.refresh(repository, graph._database)
         return graph
 
     def functions(self) -> list[Function]:

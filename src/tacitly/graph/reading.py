@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -38,8 +39,21 @@ def read_files(root: Path, paths: list[str]) -> Iterator[Reading]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    with ProcessPoolExecutor(workers, get_context("fork")) as pool:
+    with ProcessPoolExecutor(workers, get_context("fork"), _follow_parent) as pool:
         yield from pool.map(partial(_read, root), paths, chunksize=16)
+
+
+def _follow_parent() -> None:
+    """A worker leaves Ctrl-C to its parent, and does not outlive it even if that is killed."""
+    from multiprocessing import parent_process
+
+    def exit_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
 def _read(root: Path, path: str) -> Reading:

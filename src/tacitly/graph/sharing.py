@@ -1,10 +1,10 @@
 """Data edges between the functions that write an attribute, global or key and those that read it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from tacitly.graph.units import path_of, qualname_of
+from tacitly.graph.units import is_in_test, path_of, qualname_of
 
 Role = Literal["read", "write", "build"]
 """To build is to fill a field through the generated constructor of a data class or named tuple."""
@@ -24,17 +24,31 @@ class Access(NamedTuple):
     lines: str
 
 
+ByHolder = dict[str, list[Access]]
+Lookup = Callable[[str], set[str]]
+
+
 def flows(
-    slot: str, accesses: Iterable[Access], ancestors: Callable[[str], set[str]]
+    slot: str, accesses: list[Access], ancestors: Lookup, callers: Lookup
 ) -> Iterator[tuple[Access, Access, str]]:
     """Each reader of `slot` with each writer that it may get its value from, and what to call the value."""
-    writers: dict[str, list[Access]] = defaultdict(list)
-    readers: dict[str, list[Access]] = defaultdict(list)
-    for access in accesses:
-        (readers if access.role == "read" else writers)[access.holder].append(access)
-    if slot.startswith('"'):
-        yield from _key_flows(slot, readers, writers)
-        return
+    # What tests write must neither reach the product's readers nor crowd out its writers.
+    product = [access for access in accesses if not is_in_test(access.function)]
+    tests = [a for a in accesses if a.role != "read" or is_in_test(a.function)]
+    for part in (product, tests):
+        writers: ByHolder = defaultdict(list)
+        readers: ByHolder = defaultdict(list)
+        for access in part:
+            (readers if access.role == "read" else writers)[access.holder].append(access)
+        if slot.startswith('"'):
+            yield from _key_flows(slot, readers, writers, callers)
+        else:
+            yield from _state_flows(slot, readers, writers, ancestors)
+
+
+def _state_flows(
+    slot: str, readers: ByHolder, writers: ByHolder, ancestors: Lookup
+) -> Iterator[tuple[Access, Access, str]]:
     for holder, group in readers.items():
         related = [w for w in writers if w == holder or w in ancestors(holder) or holder in ancestors(w)]
         sources = [writer for other in related for writer in writers[other]]
@@ -48,17 +62,17 @@ def flows(
 
 
 def _key_flows(
-    slot: str, readers: dict[str, list[Access]], writers: dict[str, list[Access]]
+    slot: str, readers: ByHolder, writers: ByHolder, callers: Lookup
 ) -> Iterator[tuple[Access, Access, str]]:
     """Dictionaries are not told apart, so a key alone must be rare, and either close by or distinctive."""
     everyone = [writer for group in writers.values() for writer in group]
     is_rare = len({writer.function for writer in everyone}) <= _MOST_KEY_WRITERS
-    is_distinctive = not slot.strip('"').isalpha()
+    is_distinctive = slot.isupper() or not slot.strip('"').isalpha()
     for holder, group in readers.items():
         alike = writers.get(holder, []) if holder else []
         for reader in group:
             for writer in alike[:_MOST_WRITERS] or (everyone if is_rare else []):
-                if alike or is_distinctive or _same_folder(reader, writer):
+                if alike or is_distinctive or _are_close(reader.function, writer.function, callers):
                     yield reader, writer, f"key {slot}"
 
 
@@ -66,8 +80,10 @@ def _same_file(first: Access, second: Access) -> bool:
     return path_of(first.function) == path_of(second.function)
 
 
-def _same_folder(first: Access, second: Access) -> bool:
-    return path_of(first.function).rpartition("/")[0] == path_of(second.function).rpartition("/")[0]
+def _are_close(first: str, second: str, callers: Lookup) -> bool:
+    """In one folder, or one calls the other, or something calls both."""
+    same_folder = path_of(first).rpartition("/")[0] == path_of(second).rpartition("/")[0]
+    return same_folder or not (callers(first) | {first}).isdisjoint(callers(second) | {second})
 
 
 def _short_name(holder: str) -> str:

@@ -44,12 +44,26 @@ def connect(repository: Repository) -> sqlite3.Connection:
     return open_database(repository, "graph", _MIGRATIONS)
 
 
-def refresh(repository: Repository, database: sqlite3.Connection) -> None:
-    """Bring the database up to date with the files. Takes the write lock only if something differs."""
-    paths = [path for path in repository.files() if path.endswith(".py") and path.isprintable()]
+def refresh(repository: Repository, database: sqlite3.Connection) -> list[tuple[str, str]]:
+    """Bring the database up to date, and name the files that could not be indexed, with the reason."""
+    sources = [path for path in repository.files() if path.endswith(".py")]
+    paths = [path for path in sources if path.isprintable()]
     version = _analyser_version(repository)
-    if _stored_version(database) == version and not any(_differences(repository, database, paths)):
-        return
+    if _stored_version(database) != version or any(_differences(repository, database, paths)):
+        while True:
+            try:
+                _update(repository, database, paths, version)
+                break
+            except sqlite3.OperationalError as error:
+                # Another process can hold the lock for as long as a large repository takes to index.
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                    raise
+    problems = database.execute("SELECT path, problem FROM files WHERE problem != ''").fetchall()
+    problems += [(ascii(path), "its name is not printable") for path in sources if not path.isprintable()]
+    return sorted(problems)
+
+
+def _update(repository: Repository, database: sqlite3.Connection, paths: list[str], version: str) -> None:
     with transaction(database):
         is_new = _stored_version(database) != version
         if is_new:

@@ -1,6 +1,9 @@
 """What the syntax pass hands to the analysis. Everything is plain data, so that `marshal` can store it."""
 
+from functools import cache
 from typing import Any, NamedTuple
+
+from tacitly.project.repository import is_test_path
 
 Instruction = tuple[Any, ...]
 """An operation and its operands: `("call", f, ...)` is run by the interpreter's `do_call(f, ...)`."""
@@ -36,3 +39,9 @@ def path_of(identifier: str) -> str:
 
 def qualname_of(identifier: str) -> str:
     return identifier.rpartition("::")[2]
+
+
+@cache
+def is_in_test(identifier: str) -> bool:
+    """For the id of a function or class, or the scope of a module."""
+    return is_test_path(path_of(identifier) or f"{identifier[2:]}.py")

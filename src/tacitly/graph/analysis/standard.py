@@ -27,7 +27,7 @@ _RUNS_FIRST_ARGUMENT = {
     "asyncio.to_thread",
     "atexit.register",
 }
-_CALLBACK_KEYWORDS = ("key", "target", "callback", "default_factory")
+_CALLBACK_KEYWORDS = ("key", "target", "callback", "default", "default_factory", "object_hook")
 _RUNS_CALLBACK = {
     "submit",
     "map",

@@ -14,12 +14,12 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cache, wraps
+from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from tacitly.graph.analysis.solver import Board, Content
 from tacitly.graph.analysis.values import EMPTY, Values, one
-from tacitly.graph.units import Unit, path_of
+from tacitly.graph.units import Unit, is_in_test, path_of
 from tacitly.project.repository import is_test_path
 
 _MOST_OVERRIDES = 8
@@ -62,7 +62,7 @@ class Symbols:
 
     def may_inform(self, identifier: str) -> bool:
         """Tests hand doubles to the product, which must not come to depend on them."""
-        return not self.unit.is_test or _is_test(identifier)
+        return not self.unit.is_test or is_in_test(identifier)
 
     def import_module(self, dotted: str, level: int) -> Values:
         folder = f"./{path_of(self.unit.id)}".rpartition("/")[0]
@@ -156,7 +156,7 @@ class Symbols:
         """
         heirs = self.read(f"heirs {cls}")
         if demands := [self.read(f"definers {name}") for name in self.read(f"protocol {cls}")]:
-            eligible = [c for c in set().union(*demands) if _is_test(cls) or not _is_test(c)]
+            eligible = [c for c in set().union(*demands) if is_in_test(cls) or not is_in_test(c)]
             heirs |= {order for order in map(self.order, eligible) if all(_first(order, d) for d in demands)}
         return heirs, set().union(*heirs).difference(self.order(cls))
 
@@ -166,11 +166,6 @@ def _first(classes: Iterable[str], among: Content) -> str | None:
         if cls in among:
             return cls
     return None
-
-
-@cache
-def _is_test(holder: str) -> bool:
-    return is_test_path(path_of(holder) or f"{holder[2:]}.py")
 
 
 def linearise(cls: str, parents: list[tuple[str, ...]]) -> tuple[str, ...]:

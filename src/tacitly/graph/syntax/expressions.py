@@ -136,7 +136,7 @@ class Expressions:
 
     def _reflection(self, node: ast.Call, builtin: str, arguments: dict[Any, Instruction]) -> Instruction:
         holder, naming, value = (arguments.get(position, NOTHING) for position in range(3))
-        if not (name := string_of(node.args[1])):
+        if not (name := string_of(node.args[1])).isidentifier():
             found = ("getattr", holder, naming) if builtin == "getattr" else ("effects", [holder, naming])
             return combine("either", [found, value])
         attribute = ("attribute", holder, name, node.lineno)
