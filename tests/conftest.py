@@ -1,7 +1,11 @@
+import json
 import subprocess
+import sys
+import tempfile
 import textwrap
 
 import pytest
+from loopback import clear_provider_variables
 
 from tacitly.project.repository import Repository
 
@@ -22,3 +26,29 @@ def make_repository(tmp_path):
         return Repository(root)
 
     return make
+
+
+@pytest.fixture(autouse=True)
+def _private_machine(tmp_path_factory, monkeypatch):
+    """Scratch copies go to the test's own folder, and no key or setting of the developer's is seen."""
+    scratch = str(tmp_path_factory.mktemp("tmp"))
+    monkeypatch.setenv("TMPDIR", scratch)
+    monkeypatch.setattr(tempfile, "tempdir", scratch)
+    clear_provider_variables(monkeypatch)
+    monkeypatch.delenv("TACITLY_MODEL", raising=False)
+    monkeypatch.setenv("TACITLY_PYTHON", sys.executable)
+
+
+@pytest.fixture
+def cli():
+    """Runs the real command in a repository; `.data` is its JSON output."""
+
+    def run(repository, *arguments, code=0, stdin=""):
+        command = [sys.executable, "-m", "tacitly", "-C", str(repository.root), *arguments]
+        done = subprocess.run(command, input=stdin, capture_output=True, text=True)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert code is None or done.returncode == code, done.stderr
+        done.data = json.loads(done.stdout) if "--json" in arguments and done.stdout else None
+        return done
+
+    return run

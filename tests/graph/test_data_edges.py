@@ -119,7 +119,7 @@ def test_a_result_passed_on(load):
             chunks = split("a b")
             embed(chunks)
     """)
-    assert graph.outgoing("app.py::embed") == [
+    assert [edge for edge in graph.outgoing("app.py::embed") if edge.kind != "sibling"] == [
         Edge("app.py::embed", "app.py::split", "data", "static", "result", (3,), (2,))
     ]
 

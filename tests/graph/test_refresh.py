@@ -90,10 +90,10 @@ def test_an_edit_that_keeps_size_and_time_is_seen(make_repository):
 def test_a_traced_call_lasts_until_either_end_changes(load):
     code = "def f(x): g(); x()\ndef g(): return 1\ndef h(): return 2\n"
     load(code).record_trace([("app.py::f", "app.py::g"), ("app.py::f", "app.py::h"), ("app.py::f", "gone")])
-    static, traced = load(f"# moved\n{code}").edges()
+    static, traced = (edge for edge in load(f"# moved\n{code}").edges() if edge.kind == "call")
     assert static == Edge("app.py::f", "app.py::g", "call", "static", "", (2,), ())
     assert traced == Edge("app.py::f", "app.py::h", "call", "traced", "", (), ())
-    assert [edge.origin for edge in load(code.replace("2", "3")).edges()] == ["static"]
+    assert [edge.origin for edge in load(code.replace("2", "3")).edges() if edge.kind == "call"] == ["static"]
 
 
 def test_processes_build_at_once_and_a_ready_graph_loads_no_analyser(make_repository):

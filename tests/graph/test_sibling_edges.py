@@ -20,3 +20,10 @@ def test_a_large_class_links_only_close_relatives(load):
     pairs = [(edge.source, edge.target) for edge in graph.edges()]
     assert ("app.py::A.open_door", "app.py::A.close_door") in pairs
     assert len(pairs) <= 3 * 102
+
+
+def test_a_stub_at_module_level_has_siblings(load):
+    graph = load("def load_csv(): return 1\ndef load_json(): raise NotImplementedError\n")
+    assert [(e.source, e.target, e.via) for e in graph.edges()] == [
+        ("app.py::load_csv", "app.py::load_json", "same module")
+    ]

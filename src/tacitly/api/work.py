@@ -60,7 +60,7 @@ class Work:
         while not (posted := self._queue.claim(kinds, function)):
             if is_current or time.monotonic() > deadline:
                 return None
-            if not (is_current := self._advance()):
+            if not (is_current := self._advance() or self._is_at_rest(function)):
                 time.sleep(_POLL_SECONDS)
         if posted.workspace and not Path(posted.workspace).is_dir():  # the temporary folder was cleared
             self._advance()
@@ -92,6 +92,12 @@ class Work:
 
     def _plan(self) -> Plan | None:
         return Plan.unfinished(Journal(self._repository), WORK)
+
+    def _is_at_rest(self, function: str) -> bool:
+        """Whether the running plan has nothing more to ask about `function` for now."""
+        plan = self._plan()
+        resting = {*(question.subject for question in self.open()), *(plan.outcomes if plan else ())}
+        return bool(function) and function in resting
 
     def _advance(self) -> bool:
         """False where another process is running the plan."""

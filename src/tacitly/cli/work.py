@@ -1,6 +1,7 @@
 """`work`: the user's own agent answers the questions."""
 
 import sys
+from collections import Counter
 from typing import TextIO
 
 import click
@@ -31,8 +32,11 @@ def next_question(kinds: tuple[str, ...], function: str, patience: float, as_jso
     if assignment:
         show(as_json, assignment, lambda: assignment.prompt)
         return
-    done, others = queue.is_finished, len(queue.open())
-    text = "No questions are left." if done else f"No question for you now; {others} others are open."
+    done, others = queue.is_finished, Counter(question.kind for question in queue.open())
+    listed = ", ".join(f"{count} {kind}" for kind, count in others.items()) or "none"
+    text = (
+        "No questions are left." if done else f"No question for you now. Taken or of other kinds: {listed}."
+    )
     show(as_json, {"id": None, "done": done, "open": others}, lambda: text)
     sys.exit(1)
 
@@ -50,7 +54,11 @@ def answer(question: str, file: TextIO, as_json: bool) -> None:
     if len(text) > _MAX_ANSWER_CHARACTERS:
         raise TacitlyError(f"An answer has at most {_MAX_ANSWER_CHARACTERS:,} characters.")
     project().work.answer(question, text)
-    show(as_json, {"id": question, "accepted": True}, lambda: "Accepted. `tacitly work next` goes on.")
+    show(
+        as_json,
+        {"id": question, "accepted": True},
+        lambda: "Accepted. If running it shows a fault, a follow-up comes from `work next`.",
+    )
 
 
 @work.command("list")

@@ -60,7 +60,7 @@ class _Finder:
             "WHERE producer.return_lines != '' AND producer.name NOT GLOB '__*__'"
         )
         yield from self._shared_state()
-        yield from self.select("SELECT source, target, 'sibling', 'same class', '', '' FROM relatives")
+        yield from self.select("SELECT source, target, 'sibling', via, '', '' FROM relatives")
         yield from self._overrides()
 
     def select(self, query: str) -> sqlite3.Cursor:

@@ -26,7 +26,7 @@ _columns = attrgetter(*(field.name for field in fields(Function)))
 class Reading(NamedTuple):
     file: tuple[str, str, str, str]
     functions: list[tuple[Any, ...]]
-    relatives: list[tuple[str, str, str]]
+    relatives: list[tuple[str, str, str, str]]
     units: bytes
 
 
@@ -68,7 +68,7 @@ def _read(root: Path, path: str) -> Reading:
     return Reading(
         (path, stamped, summed, ""),
         [(*_columns(f), " ".join(map(str, outline.scopes[f.id].return_lines))) for f in outline.functions],
-        [(path, *pair) for methods in outline.methods.values() for pair in relatives(methods)],
+        [(path, *row) for members in outline.members.values() for row in relatives(members)],
         units,
     )
 

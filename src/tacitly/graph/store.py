@@ -29,7 +29,7 @@ _DERIVED = {
         "is_test, is_stub, is_nested, return_lines",
         ["path", "name"],
     ),
-    "relatives": ("path, source, target", ["path", "source", "target"]),
+    "relatives": ("path, source, target, via", ["path", "source", "target"]),
     "calls": ("unit, target, lines", ["unit", "target"]),
     "accesses": ("unit, slot, holder, role, lines", ["unit", "slot"]),
     "results": ("unit, source, target", ["unit", "source", "target"]),

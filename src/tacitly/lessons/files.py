@@ -29,6 +29,8 @@ def read_lesson(path: Path) -> Lesson:
         raise ValueError(
             f"format {version} needs a newer Tacitly" if is_newer else f"`format = {FORMAT}` is missing"
         )
+    if unknown := fields.keys() - Lesson.__dataclass_fields__:
+        raise ValueError(f"`{min(unknown)}` is not a field of a lesson")
     try:
         lesson = _LESSON.validate_python({**fields, "id": path.stem})
     except ValidationError as error:

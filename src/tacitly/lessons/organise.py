@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal, Protocol
 
 from tacitly.graph import Function, Graph
@@ -56,10 +57,7 @@ class RuleJudge:
 
     async def triggers(self, offers: list[Offer]) -> list[str | None]:
         return [
-            f"Changing or using `{offer.neighbour.qualname}`, or writing code like it"
-            if offer.is_named
-            else None
-            for offer in offers
+            f"In `{offer.neighbour.qualname}` or code like it" if offer.is_named else None for offer in offers
         ]
 
     async def rulings(self, groups: list[list[Lesson]]) -> list[Ruling]:
@@ -92,10 +90,11 @@ async def propagate(lessons: list[Lesson], graph: Graph, judge: Judge, depth: in
     offered = {(lesson.id, lesson.anchor) for lesson in lessons}
     copies: dict[str, list[Lesson]] = defaultdict(list)
     frontier = [(lesson, lesson.anchor) for lesson in lessons]
+    around = cache(lambda name: neighbours(graph, function) if (function := graph.function(name)) else [])
     for _ in range(depth):
         offers = []
         for lesson, reached in frontier:
-            for neighbour, relation in _candidates(graph, lesson, reached):
+            for neighbour, relation in _candidates(graph, lesson, reached, around(reached)):
                 if (lesson.id, neighbour.id) not in offered and len(copies[lesson.id]) < _MAX_COPIES:
                     offered.add((lesson.id, neighbour.id))
                     offers.append(Offer(lesson, neighbour, relation))
@@ -107,9 +106,9 @@ async def propagate(lessons: list[Lesson], graph: Graph, judge: Judge, depth: in
     return [copy for group in copies.values() for copy in group]
 
 
-def _candidates(graph: Graph, lesson: Lesson, reached: str) -> list[tuple[Function, str]]:
-    function = graph.function(reached)
-    around = neighbours(graph, function) if function else []
+def _candidates(
+    graph: Graph, lesson: Lesson, reached: str, around: list[tuple[Function, str]]
+) -> list[tuple[Function, str]]:
     relations = {other.id: relation for other, relation in around}
     named = [(other, relations.get(other.id, "")) for other in map(graph.function, lesson.related) if other]
     return [*named, *around[: _MAX_NEIGHBOURS if reached == lesson.anchor else _MAX_NEIGHBOURS // 2]]

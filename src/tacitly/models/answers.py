@@ -22,7 +22,7 @@ class Selection(Answer):
 class TaskDraft(Answer):
     kind = "task"
     requirement: str = Field(min_length=20, max_length=4000)
-    probes: list[str] = Field(max_length=10)
+    probes: list[str] = Field(max_length=8)
     """Each is a complete Python script."""
 
 

@@ -111,7 +111,8 @@ def _feedback(task: Task, last: Round) -> list[str]:
     for discrepancy in [one for one in failing if one.probe not in held_out][:_FEEDBACK_PROBES]:
         code = f"\n```python\n{discrepancy.probe.code}\n```" if discrepancy.probe.code else ""
         shown = "; ".join(map(str, discrepancy.differences[:3]))
-        lines.append(f"Probe {discrepancy.probe.name} {discrepancy.ending}. {shown}{code}")
+        ending = "" if discrepancy.ending == "passes" else f" It {discrepancy.ending}."
+        lines.append(f"On probe {discrepancy.probe.name}, {shown}.{ending}{code}")
     if aspects := sorted({one.differences[0].aspect for one in failing if one.probe in held_out}):
         lines.append(f"Probes that are kept from you differ in: {', '.join(aspects)}.")
     return lines

@@ -60,7 +60,7 @@ async def distil(studio: Studio, asker: Asker, task: Task, rounds: list[Round]) 
             key = digest(function.id, function.fingerprint, draft, asker.isolated)
             verdict = await studio.journal.once(
                 "step", key, Verdict, lambda: _examine(studio, asker, task, draft)
-            )  # noqa: B023
+            )
             if verdict.lesson:
                 lessons.append(verdict.lesson)
             elif verdict.can_be_mended:
@@ -103,6 +103,7 @@ async def _examine(studio: Studio, asker: Asker, task: Task, draft: LessonDraft)
         function,
         witness,
         related,
+        id=digest(function.id, draft.content),
         origin="attempt",
         trigger=draft.trigger,
         content=draft.content,

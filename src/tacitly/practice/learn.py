@@ -6,6 +6,7 @@ A run can stop anywhere. The next one replays it from the journal and the queue'
 import asyncio
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -20,8 +21,8 @@ from tacitly.models.questions import OverBudget, Unanswered, Unavailable, Waitin
 from tacitly.models.queue import WORK, Queue
 from tacitly.practice.attempts import attempt
 from tacitly.practice.distil import distil
-from tacitly.practice.drill_lessons import run_drill
-from tacitly.practice.drills import propose_drills
+from tacitly.practice.drilling import run_drill
+from tacitly.practice.drills import Drill, propose_drills
 from tacitly.practice.judge import ModelJudge
 from tacitly.practice.options import DEFAULT_DRILL_MINUTES, Options
 from tacitly.practice.plan import Plan
@@ -37,6 +38,7 @@ from tacitly.trials.environment import Environment
 from tacitly.trials.lab import Lab
 
 _PRACTICE_SHARE = 0.85  # of the time and the tokens; the rest is kept for organising
+_DRILL_SHARE = 0.96
 _SURVEY_SHARE = 0.3
 _SURVEY_SECONDS = 120.0
 
@@ -75,7 +77,7 @@ class _Run:
 
     async def with_drills(self) -> None:
         try:
-            async with self._until(0.98):
+            async with self._until(_DRILL_SHARE):
                 await self._drill()
         except TimeoutError:
             self.report.stopped = "the time is up"
@@ -87,22 +89,26 @@ class _Run:
         if not survey.tests:
             self.report.failed = True
             studio.say("Drills need passing tests, and there are none. `tacitly doctor` may show why.")
-        tried, taught = set(journal.keys("drilled")), set(journal.keys("taught"))
-        drills = [d for d in propose_drills(studio, survey, set(self.options.only)) if d.key not in tried]
-        pending = iter(drills)
+        tried, taught = set(journal.keys("drilled")), {lesson.id for lesson in self.store.all()}
+        by_rule: dict[str, list[Drill]] = defaultdict(list)
+        for drill in propose_drills(studio, survey, set(self.options.only)):
+            if drill.key not in tried and drill.rule not in taught:
+                by_rule[drill.rule].append(drill)
+        # One worker takes all of a rule's drills in order, so that every run proves it in the same place.
+        pending = iter(by_rule.values())
 
         async def work() -> None:
-            for drill in pending:
-                if drill.rule in taught:
-                    continue
-                lesson = await run_drill(studio, survey, drill)
-                self.report.drills += 1
-                if lesson and drill.rule not in taught:
-                    taught.add(drill.rule)
-                    self._keep(lesson, "")
-                    journal.put("taught", drill.rule, lesson.id)
-                    studio.say(f"[{self.report.drills} drills] {lesson.anchor}: {drill.omission.text[:70]}")
-                journal.put("drilled", drill.key, bool(lesson))
+            for drills in pending:
+                for drill in drills:
+                    lesson = await run_drill(studio, survey, drill)
+                    self.report.drills += 1
+                    if lesson:
+                        self._keep(lesson, "")
+                        studio.say(
+                            f"[{self.report.drills} drills] {lesson.anchor}: {drill.omission.text[:70]}"
+                        )
+                        break
+                    journal.put("drilled", drill.key, True)
 
         await together(work() for _ in range(studio.lab.size))
 
@@ -201,7 +207,9 @@ class _Run:
         new = [lesson for lesson in stored.values() if lesson.id in waiting and lesson.status == "active"]
         settings = self.studio.settings
         confident = [lesson for lesson in new if lesson.confidence >= settings.threshold]
-        copies = await propagate(confident, self.studio.graph, judge, settings.depth)
+        copies = await propagate(
+            confident, self.studio.graph, judge, settings.depth if model else min(settings.depth, 1)
+        )
         copies = [copy for copy in copies if copy.id not in stored]
         settled = await settle([*new, *copies], list(stored.values()), judge)
         # Someone may have edited or retired a lesson while the model was thinking.

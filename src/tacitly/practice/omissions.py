@@ -1,14 +1,20 @@
 """The things that a newcomer might leave out of a function, found in its syntax."""
 
 import ast
+import re
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from typing import Literal
 
-from tacitly.trials.runtime.rewrite import Definition, blocks, body_of
+from tacitly.project.words import words
+from tacitly.trials.runtime.rewrite import HIT, Definition, blocks, body_of
 
 Kind = Literal["write", "call", "wrapper", "keyword", "key"]
+_PRIMARY = ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.Dict
+_TYPE_CHECK = (
+    f"lambda bare, new: {HIT}(isinstance(bare, type(new)) or callable(bare) and callable(new)) or new"
+)
 _MUTATORS = {
     *("append", "appendleft", "extend", "insert", "add", "update", "setdefault"),
     *("pop", "popleft", "remove", "discard", "clear", "sort", "reverse"),
@@ -19,7 +25,7 @@ _MUTATORS = {
 class Omission:
     kind: Kind
     subject: str
-    """What is left out, by a name that is the same wherever the same thing is done."""
+    """What it acts on: the attribute, callee, keyword or key."""
     callee: str
     """The last name of the function that is, or is no longer, called."""
     text: str
@@ -28,17 +34,44 @@ class Omission:
     node: ast.stmt | ast.expr
     replacement: ast.AST
 
+    @property
+    def names(self) -> set[str]:
+        """Those under which a reader could find what it writes."""
+        return set(re.findall(r"\w+", self.text if self.kind == "wrapper" else self.subject))
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether it only hands on what is already at hand, and so is the same wherever it is done."""
+        calls = [node for node in ast.walk(self.node) if isinstance(node, ast.Call)]
+        arguments = [*calls[0].args, *(keyword.value for keyword in calls[0].keywords)] if calls else []
+        return self.kind == "keyword" or all(isinstance(one, ast.Name | ast.Attribute) for one in arguments)
+
+    @property
+    def habit(self) -> str:
+        """The same wherever the same thing is done, whatever the local names are."""
+        match self.node:
+            case ast.Assign(value=ast.Constant(value)) | ast.AnnAssign(value=ast.Constant(value)):
+                return f"{self.subject} = {value!r}"
+            case ast.AugAssign(op=operator):
+                return f"{self.subject} {type(operator).__name__}"
+        return f"{self.subject} {type(self.node).__name__}"
+
     def applied_to(self, source: str) -> str:
+        text = ast.unparse(self.replacement)
+        needs_brackets = not isinstance(self.replacement, ast.Pass | _PRIMARY)
+        return self._spliced(source, f"({text})" if needs_brackets else text)
+
+    def with_type_check(self, source: str) -> str:
+        """For a wrapper: the original, reporting as a hit whether the bare value could pass for the wrapped one."""
+        pair = f"({ast.unparse(self.replacement)}), {ast.unparse(self.node)}"
+        return self._spliced(source, f"({_TYPE_CHECK})({pair})")
+
+    def _spliced(self, source: str, text: str) -> str:
         lines = [line.encode() for line in source.split("\n")]
         node = self.node
         before = b"\n".join([*lines[: node.lineno - 1], lines[node.lineno - 1][: node.col_offset]])
         last = node.end_lineno or node.lineno
         after = b"\n".join([lines[last - 1][node.end_col_offset :], *lines[last:]])
-        text = ast.unparse(self.replacement)
-        if not isinstance(
-            self.replacement, ast.Pass | ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.Dict
-        ):
-            text = f"({text})"
         return before.decode() + text + after.decode()
 
 
@@ -46,7 +79,7 @@ def omissions(definition: Definition) -> Iterator[Omission]:
     for block in blocks(body_of(definition)):
         for statement in block:
             yield from _whole_statement(statement)
-            for node in _expressions(statement):
+            for node in () if hasattr(statement, "decorator_list") else _expressions(statement):
                 if isinstance(node, ast.Call):
                     yield from _in_call(statement, node)
                 elif isinstance(node, ast.Dict):
@@ -97,14 +130,21 @@ def _in_call(statement: ast.stmt, call: ast.Call) -> Iterator[Omission]:
     if not callee or isinstance(statement, ast.Raise):
         return
     is_result_used = not (isinstance(statement, ast.Expr) and statement.value is call)
+    is_result_used &= not isinstance(statement, ast.If | ast.While) or any(
+        isinstance(n, ast.Compare) for n in ast.walk(statement.test)
+    )
     if is_result_used and 1 <= len(call.args) <= 2:
         for argument in call.args:
-            if not isinstance(argument, ast.Constant | ast.Starred):
+            has_only_context = all(
+                isinstance(other, ast.Name) for other in call.args if other is not argument
+            )
+            if has_only_context and not isinstance(argument, ast.Constant | ast.Starred):
                 yield Omission("wrapper", callee, callee, ast.unparse(call), statement, call, argument)
     if is_result_used and isinstance(call.func, ast.Attribute) and not call.args and not call.keywords:
         yield Omission("wrapper", callee, callee, ast.unparse(call), statement, call, call.func.value)
     for keyword in call.keywords:
-        if keyword.arg:
+        # Passing a setting on is a duty; choosing a value for it is the function's own business.
+        if keyword.arg and words(keyword.arg) & words(last_name(keyword.value)):
             without = copy(call)
             without.keywords = [other for other in call.keywords if other is not keyword]
             yield Omission(

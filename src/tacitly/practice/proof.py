@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from tacitly.graph import Function
 from tacitly.lessons.lesson import Lesson, Origin, Witness
 from tacitly.practice.studio import Studio
-from tacitly.project.digest import digest
 from tacitly.trials.baseline import Baseline
 from tacitly.trials.probes import Edit, Probe
 
@@ -42,6 +41,7 @@ def proved_lesson(
     witness: Witness,
     related: Sequence[Function],
     *,
+    id: str,
     origin: Origin,
     trigger: str,
     content: str,
@@ -50,7 +50,7 @@ def proved_lesson(
     isolated: bool = True,
 ) -> Lesson:
     return Lesson(
-        id=digest(function.id, content),
+        id=id,
         anchor=function.id,
         trigger=trigger,
         content=content,

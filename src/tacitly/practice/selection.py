@@ -34,16 +34,19 @@ async def select(studio: Studio, asker: Asker, count: int, done: set[str]) -> di
     edges = [edge for stub in stubs for edge in [*graph.incoming(stub), *graph.outgoing(stub)]]
     beside_stubs = {end for edge in edges for end in (edge.source, edge.target)}
     connected = sorted(candidates, key=lambda f: -min(len(users[f.id]), 5) - min(len(used[f.id]), 5))
-    strategies = {
-        "business logic": await _business_logic(asker, connected[:_SHOWN_TO_MODEL], count),
-        "beside a stub": [function for function in connected if function.id in beside_stubs],
-        "high in-degree": by_degree(users),
-        "high out-degree": by_degree(used),
-    }
+    business = await _business_logic(studio, asker, connected[:_SHOWN_TO_MODEL], count)
+    # The model's choice gets two turns: degree alone also favours plumbing.
+    strategies = [
+        ("business logic", business[::2]),
+        ("beside a stub", [function for function in connected if function.id in beside_stubs]),
+        ("high in-degree", by_degree(users)),
+        ("business logic", business[1::2]),
+        ("high out-degree", by_degree(used)),
+    ]
     chosen: dict[str, str] = {}
     unusable: set[str] = set()
-    for row in zip_longest(*strategies.values()):
-        for reason, function in zip(strategies, row, strict=True):
+    for row in zip_longest(*(functions for _, functions in strategies)):
+        for (reason, _), function in zip(strategies, row, strict=True):
             if function and len(chosen) < count and function.path not in unusable:
                 try:
                     await studio.module_name(function)
@@ -59,12 +62,15 @@ def _is_practicable(function: Function) -> bool:
     return function.statements in _STATEMENTS and not function.is_nested and function.name != "__init__"
 
 
-async def _business_logic(asker: Asker, functions: list[Function], count: int) -> list[Function]:
+async def _business_logic(
+    studio: Studio, asker: Asker, functions: list[Function], count: int
+) -> list[Function]:
     if not functions:
         return []
     listed = sorted(functions, key=lambda function: (function.path, function.line))
+    shared = [sorted({e.via for e in studio.state_flows(f.id) if e.source in studio.by_id}) for f in listed]
     try:
-        selection = await asker.ask(Selection, functions=listed, count=count)
+        selection = await asker.ask(Selection, functions=list(zip(listed, shared, strict=True)), count=count)
     except Unanswered:
         return []
     return [listed[number - 1] for number in selection.numbers if 1 <= number <= len(listed)]

@@ -10,7 +10,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from tacitly.agent.tools import Tools
-from tacitly.graph import Function, Graph
+from tacitly.graph import Edge, Function, Graph
 from tacitly.lessons.organise import neighbours
 from tacitly.models.questions import Workspace
 from tacitly.project.digest import digest
@@ -48,6 +48,7 @@ class Studio:
     say: Callable[[str], None]
     survey_seconds: float
     _lines: dict[str, list[str]] = field(default_factory=dict)
+    _flows: dict[str, list[Edge]] = field(default_factory=dict)
 
     @cached_property
     def functions(self) -> list[Function]:
@@ -55,6 +56,18 @@ class Studio:
         excluded = GitIgnoreSpec.from_lines(self.settings.exclude)
         paths = {p for p in self.lab.environment.files if is_product_path(p) and not excluded.match_file(p)}
         return [function for function in self.graph.functions() if function.path in paths]
+
+    @cached_property
+    def by_id(self) -> dict[str, Function]:
+        return {function.id: function for function in self.functions}
+
+    def state_flows(self, function: str) -> list[Edge]:
+        """The edges along which others read the state that `function` writes."""
+        if function not in self._flows:
+            self._flows[function] = [
+                e for e in self.graph.incoming(function) if e.kind == "data" and e.via != "result"
+            ]
+        return self._flows[function]
 
     def lines(self, path: str) -> list[str]:
         if path not in self._lines:

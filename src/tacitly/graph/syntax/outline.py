@@ -17,7 +17,7 @@ class Outline:
     def __init__(self, path: str, source: str, root_name: str) -> None:
         self.path = path
         self.functions: list[Function] = []
-        self.methods: dict[str, list[tuple[Function, Scope]]] = {}
+        self.members: dict[str, list[tuple[Function, Scope]]] = {}
         self.scopes: dict[str, Scope] = {}
         self._defined: Counter[str] = Counter()
         self._module = f"./{path}".removesuffix(".py").removesuffix("/__init__")
@@ -103,7 +103,7 @@ class Outline:
         scope.is_protocol = "Protocol" in map(last_name, node.bases)
         bases = [scope.lower(base.value if isinstance(base, ast.Subscript) else base) for base in node.bases]
         body = scope.block(node.body)
-        methods = {function.name: function.id for function, _ in reversed(self.methods.get(scope.id, []))}
+        methods = {function.name: function.id for function, _ in reversed(self.members.get(scope.id, []))}
         header = ("class", bases, methods, scope.fields, scope.is_protocol)
         scope.body = [(node.lineno, header), *body]
 
@@ -114,10 +114,10 @@ class Outline:
         function = describe(node, scope.id, scope.qualname, nested=_is_nested(scope), abstract=abstract)
         self.functions.append(function)
         receiver = ""
-        if parent.kind == "class":
-            self.methods.setdefault(parent.id, []).append((function, scope))
-            if binding != "static":
-                receiver = "subclass" if binding == "classmethod" or node.name == "__new__" else "some"
+        if parent.kind != "function":
+            self.members.setdefault(parent.id, []).append((function, scope))
+        if parent.kind == "class" and binding != "static":
+            receiver = "subclass" if binding == "classmethod" or node.name == "__new__" else "some"
         parameters = _parameters(scope, node.args)
         body = scope.block(node.body)
         is_context = any(name.endswith("contextmanager") for name in decorators)

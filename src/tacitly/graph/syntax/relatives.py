@@ -1,4 +1,4 @@
-"""Each method's closest relatives within its class."""
+"""Each function's closest relatives within its class or module."""
 
 import re
 from collections import defaultdict
@@ -12,10 +12,10 @@ _COMMONEST_TRAIT = 40
 _NEIGHBOUR_WEIGHT = 0.01
 
 
-def relatives(methods: list[tuple[Function, Scope]]) -> Iterator[tuple[str, str]]:
+def relatives(members: list[tuple[Function, Scope]]) -> Iterator[tuple[str, str, str]]:
     """Pairs that share the rarest attributes and words in their names, or else are neighbours."""
     holders: dict[str, list[int]] = defaultdict(list)
-    traits = [sorted(scope.attributes | set(re.findall("[^_]+", method.name))) for method, scope in methods]
+    traits = [sorted(scope.attributes | set(re.findall("[^_]+", member.name))) for member, scope in members]
     for index, own in enumerate(traits):
         for trait in own:
             holders[trait].append(index)
@@ -28,7 +28,8 @@ def relatives(methods: list[tuple[Function, Scope]]) -> Iterator[tuple[str, str]
                     closeness[other] += 1 / len(holders[trait])
         for other in (index - 1, index + 1):
             closeness[other] += _NEIGHBOUR_WEIGHT
-        others = [other for other in closeness if other != index and 0 <= other < len(methods)]
+        others = [other for other in closeness if other != index and 0 <= other < len(members)]
         for other in sorted(others, key=closeness.__getitem__, reverse=True)[:_RELATIVES]:
             pairs.add((min(index, other), max(index, other)))
-    return ((methods[first][0].id, methods[second][0].id) for first, second in sorted(pairs))
+    via = "same class" if "." in members[0][0].qualname else "same module"
+    return ((members[first][0].id, members[second][0].id, via) for first, second in sorted(pairs))

@@ -21,10 +21,15 @@ from typing import Any
 _MAX_TEXT = 2000
 _MAX_ITEMS = 10_000
 _VOLATILE = re.compile(r"(?<= at 0x)[0-9a-f]+|(?<= id=')\d+|(?<=/tmp)[a-z0-9_]{8}\b")
+# A printed traceback or warning quotes the source: it would leak the original, and differ with every rewrite.
+_QUOTED_FRAME = re.compile(r'(?m)^([ |]*)File "[^"\n]*", line \d+.*\n(?:\1 .*\n)*')
+_QUOTED_WARNING = re.compile(r"\.py:\d+(: \w*Warning: .*\n)(?:  .*\n)?")
 _BY_REPR = {
+    *("datetime.timedelta", "datetime.time", "decimal.Decimal", "re.Pattern"),
     *("builtins.bytes", "builtins.bytearray", "builtins.complex", "builtins.range", "builtins.slice"),
     *("enum.Enum", "pathlib.PurePath", "uuid.UUID", "fractions.Fraction"),
 }
+_SELF_CONTAINED = {*_BY_REPR, "datetime.date", "numpy.generic"}
 _BY_NAME = {
     "logging",
     "threading",
@@ -47,6 +52,8 @@ def scrub(text: str) -> str:
     if "/" in text:
         for folder, alias in aliases.items():
             text = text.replace(folder, alias)
+    if "\n" in text:
+        text = _QUOTED_WARNING.sub(r".py\1", _QUOTED_FRAME.sub("", text))
     if len(text) > 8:
         text = _VOLATILE.sub("*", text)
     if len(text) > _MAX_TEXT:
@@ -73,6 +80,9 @@ def snapshot(value: Any, budget: int = 5000) -> Any:
             budget -= 1
             ancestors = (*ancestors, id(value))
             for name, child in children:
+                if name in node:  # two keys that read alike
+                    name = f"{name}#{len(node)}"
+                node[name] = None
                 plain = _PLAIN.get(type(child))
                 if plain:
                     node[name] = plain(child)
@@ -81,11 +91,21 @@ def snapshot(value: Any, budget: int = 5000) -> Any:
     return root["value"]
 
 
-def key_text(key: Any) -> str:
-    node = snapshot(key, 5)
-    if isinstance(node, dict):
-        return f"{node['']}({', '.join(str(part) for name, part in node.items() if name)})"
-    return str(node)
+def key_text(key: Any, depth: int = 2) -> str:
+    """A dict's key or a set's member, by its nearest plain parts only: it may lead back to its own container."""
+    kind: type = type(key)
+    if kind in _PLAIN or issubclass(kind, _FUNCTIONS) or not _SELF_CONTAINED.isdisjoint(_lineage(kind)):
+        return str(snapshot(key))
+    if issubclass(kind, str):
+        return repr(scrub(str.__str__(key)))
+    if depth == 0 or issubclass(kind, (dict, set, list)):
+        return f"<{kind.__name__}>"
+    if issubclass(kind, frozenset):
+        parts = sorted(key_text(member, depth - 1) for member in key)
+    else:
+        members = tuple.__iter__(key) if issubclass(kind, tuple) else (field for _, field in _fields(key))
+        parts = [key_text(member, depth - 1) for member in islice(members, 12)]
+    return f"{kind.__name__}({', '.join(parts)})"
 
 
 _PLAIN: dict[type, Any] = {

@@ -1,0 +1,71 @@
+import ast
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import shop
+
+import tacitly
+from tacitly import Options, Project
+from tacitly.practice.omissions import omissions
+from tacitly.trials.runtime.rewrite import parse_definition
+
+EXAMPLE = Path(__file__).parents[2] / "examples/helpdesk"
+
+
+@pytest.fixture(params=["pytest", "unittest"])
+def python(request, tmp_path):
+    if request.param == "pytest":
+        return sys.executable
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
+    return str(tmp_path / "bare")
+
+
+def test_the_example_s_contracts_are_proved_and_reach_the_stub_and_the_readers(tmp_path, python):
+    project = Project(shutil.copytree(EXAMPLE, tmp_path / "help desk é", ignore=shutil.ignore_patterns(".*")))
+    report = project.learn(Options(python=python))
+
+    assert all(lesson.witness.expected != lesson.witness.actual for lesson in report.lessons)
+    brief = project.brief("Implement ingest_faq").text
+    assert all(rule in brief for rule in ("augment(", "desk.results.clear()", "audience=article.audience"))
+    assert "desk.router.register(" in project.brief("Router.publish").text
+    assert "'actor'" in project.brief("Notifier.notify").text
+    assert "normalise(address)" in project.brief("set_plan").text
+
+    project.retire(report.lessons[0].id)
+    before = project.lessons()
+    shutil.rmtree(project.repository.root / ".tacitly/local")
+    Project(project.repository.root).learn(Options(python=python))
+    assert Project(project.repository.root).lessons() == before
+
+
+def test_with_no_tests_and_no_model_it_says_what_would_help(make_repository, cli):
+    done = cli(make_repository(shop.FILES), "learn", code=1)
+    assert "Drills need passing tests" in done.stderr
+    assert done.stderr.count("With --model") == 1
+
+
+def test_each_kind_of_omission():
+    source = (
+        "def f(self, é):\n    self.x = 'é'; bus.send(wrap(é), retry=self.retry)\n    return {'a': 1, 'b': 2}"
+    )
+    found = {(one.kind, one.subject): one.applied_to(source) for one in omissions(parse_definition(source))}
+    assert found["write", "x"] == source.replace("self.x = 'é'", "pass")
+    assert found["call", "send"] == source.replace("bus.send(wrap(é), retry=self.retry)", "pass")
+    assert found["wrapper", "wrap"] == source.replace("wrap(é)", "é")
+    assert found["keyword", "send(retry=)"] == source.replace(", retry=self.retry", "")
+    assert found["key", "a"] == source.replace("'a': 1, ", "")
+
+
+def test_every_omission_from_real_code_parses():
+    count = 0
+    for path in sorted(Path(tacitly.__file__).parent.glob("[lp]*/*.py")):
+        text = path.read_text()
+        for node in ast.walk(ast.parse(text)):
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                source = "\n".join(text.split("\n")[node.lineno - 1 : node.end_lineno])
+                for omission in omissions(parse_definition(source)):
+                    count += parse_definition(omission.applied_to(source)).name == node.name
+    assert count > 500
