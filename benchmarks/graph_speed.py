@@ -99,9 +99,7 @@ def main() -> None:
                 shutil.rmtree(root / cache, ignore_errors=True)
             race("cold index", [], ["init", "-y", "."])
         graph = Graph.load(Repository(root))
-        by_file = {
-            f.path: f for f in random.Random(0).sample(graph.functions(), EDITS) if f.end_line > f.line
-        }
+        by_file = {f.path: f for f in random.Random(0).sample(graph.functions(), EDITS) if f.end_line > f.line}
         for function in by_file.values():
             edit(root, function)
             race("refresh after one edit", [], ["sync"])

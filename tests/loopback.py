@@ -22,10 +22,7 @@ ANSWER_TOOL = "final_result"
 def clear_provider_variables(monkeypatch):
     """Keeps the developer's own keys, addresses and proxies out of a test."""
     for name in list(os.environ):
-        if (
-            name.upper().startswith(("OPENAI", "ANTHROPIC", "OPENROUTER", "OLLAMA"))
-            or "PROXY" in name.upper()
-        ):
+        if name.upper().startswith(("OPENAI", "ANTHROPIC", "OPENROUTER", "OLLAMA")) or "PROXY" in name.upper():
             monkeypatch.delenv(name)
 
 
@@ -224,9 +221,7 @@ def _response(reply):
     content = [{"type": "output_text", "text": reply.text, "annotations": []}]
     output = [{"type": "message", "role": "assistant", "content": content}] if reply.text else []
     for name, arguments in reply.calls:
-        output.append(
-            {"type": "function_call", "call_id": _new_id(), "name": name, "arguments": json.dumps(arguments)}
-        )
+        output.append({"type": "function_call", "call_id": _new_id(), "name": name, "arguments": json.dumps(arguments)})
     return {
         "object": "response",
         "created_at": 1_800_000_000,
@@ -239,9 +234,7 @@ def _response(reply):
 
 def _anthropic_message(reply):
     text = [{"type": "text", "text": reply.text}] if reply.text else []
-    calls = [
-        {"type": "tool_use", "id": _new_id(), "name": name, "input": given} for name, given in reply.calls
-    ]
+    calls = [{"type": "tool_use", "id": _new_id(), "name": name, "input": given} for name, given in reply.calls]
     return {
         "type": "message",
         "role": "assistant",

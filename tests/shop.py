@@ -77,9 +77,7 @@ def answer_for(prompt, **overrides):
         "task": {"requirement": "Store the price under the item's name.", "probes": [USE, MISUSE]},
         "attempt": {"code": MINDFUL if "Your last attempt" in prompt else FORGETFUL},
         "distil": {"lessons": [LESSON]},
-        "propagate": {
-            "relevant": [{"number": int(n), "trigger": "Changing how totals are cached"} for n in readers]
-        },
+        "propagate": {"relevant": [{"number": int(n), "trigger": "Changing how totals are cached"} for n in readers]},
         "merge": {"verdicts": []},
     }[kind]
 

@@ -76,9 +76,7 @@ def test_the_tools_stay_in_the_workspace_and_keep_line_ends(project, tmp_path):
     folder.mkdir()
     (folder / "windows.py").write_bytes(b"a = 1\r\nb = '\xe9'\r\n")
     (folder / "link.py").symlink_to(project.repository.root / "shop/cart.py")
-    tools = Tools(
-        Environment(project.repository, find_interpreter(project.repository, sys.executable)), folder
-    )
+    tools = Tools(Environment(project.repository, find_interpreter(project.repository, sys.executable)), folder)
 
     async def use():
         await tools.edit("windows.py", "1\nb", "2\nc")

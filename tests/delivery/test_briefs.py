@@ -33,9 +33,7 @@ def test_targets(project, target, expected):
     assert project.brief(target).targets == expected
 
 
-@pytest.mark.parametrize(
-    ("target", "cause"), [("shop/cart.py::Kart.add", shop.ADD), ("gone.py:3", "not a file")]
-)
+@pytest.mark.parametrize(("target", "cause"), [("shop/cart.py::Kart.add", shop.ADD), ("gone.py:3", "not a file")])
 def test_a_wrong_target_is_an_error(project, target, cause):
     with pytest.raises(TacitlyError, match=cause):
         project.brief(target)

@@ -35,9 +35,7 @@ def random_definition(rng):
     def body(indent):
         parts = [rng.choice(STATEMENTS) for _ in range(rng.randint(1, 4))]
         return "".join(
-            indent
-            + part.format(F=name("fg"), C=name("KL"), m=rng.choice("mn"), module=rng.choice(MODULES))
-            + "\n"
+            indent + part.format(F=name("fg"), C=name("KL"), m=rng.choice("mn"), module=rng.choice(MODULES)) + "\n"
             for part in parts
         )
 
@@ -47,8 +45,7 @@ def random_definition(rng):
     if kind < 0.55:
         return f"def {rng.choice('ffggK')}(x):\n{body('    ')}"
     methods = [
-        f"    def {m}(self, x):\n        self.held = x\n{body(' ' * 8)}"
-        for m in rng.sample(["m", "n", "__init__"], 2)
+        f"    def {m}(self, x):\n        self.held = x\n{body(' ' * 8)}" for m in rng.sample(["m", "n", "__init__"], 2)
     ]
     return f"class {rng.choice('KKLLf')}({rng.choice(['', name('KL')])}):\n{''.join(methods)}"
 

@@ -13,9 +13,7 @@ from tacitly.lessons.organise import Ruling, propagate, settle
 def lesson(name, anchor="m0.py::f0", confidence=0.8, source=None, **fields):
     sources = {source or name: confidence}
     fields = {"origin": "attempt", "evidence": f"seen by {name}", **fields}
-    return Lesson(
-        id=name, anchor=anchor, trigger="t", content=name, confidence=confidence, sources=sources, **fields
-    )
+    return Lesson(id=name, anchor=anchor, trigger="t", content=name, confidence=confidence, sources=sources, **fields)
 
 
 class Judge:
@@ -23,9 +21,7 @@ class Judge:
         self.refused, self.given, self.groups = refused, list(rulings), []
 
     async def triggers(self, offers):
-        return [
-            None if offer.neighbour.name in self.refused else f"at {offer.neighbour.name}" for offer in offers
-        ]
+        return [None if offer.neighbour.name in self.refused else f"at {offer.neighbour.name}" for offer in offers]
 
     async def rulings(self, groups):
         self.groups += groups
@@ -76,6 +72,4 @@ def test_merging_is_bounded_and_ignores_order_and_repeats(found):
     lessons = [lesson("x", confidence=confidence, source=source) for source, confidence in found]
     merged = combined_confidence(pooled_sources(*lessons))
     assert max(confidence for _, confidence in found) - 1e-4 <= merged <= 1
-    assert combined_confidence(pooled_sources(*reversed(lessons), *lessons)) == pytest.approx(
-        merged, abs=2e-4
-    )
+    assert combined_confidence(pooled_sources(*reversed(lessons), *lessons)) == pytest.approx(merged, abs=2e-4)

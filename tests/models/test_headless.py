@@ -131,9 +131,7 @@ def test_sees_only_its_copy_and_its_own_variables(install, home, copy, monkeypat
         ("gemini", ".gemini/oauth_creds.json", {"access_token": "A1"}),
     ],
 )
-def test_gets_a_copy_of_the_sign_in_that_cannot_spoil_it(
-    host, file, content, install, home, copy, monkeypatch
-):
+def test_gets_a_copy_of_the_sign_in_that_cannot_spoil_it(host, file, content, install, home, copy, monkeypatch):
     install(host, f"cat ~/{file} > seen; echo spoilt > ~/{file}; " + says(host, '{"number": 1}'))
     monkeypatch.delenv(KEYS[host])
     with pytest.raises(TacitlyError, match=f"not signed in. Run `{host}`"):
@@ -187,9 +185,7 @@ def model(home, monkeypatch):
         monkeypatch.setattr(answerer, "_ANSWER_SECONDS", 60)
         write(home / ".gemini/settings.json", {"model": {"name": "gemini-2.5-flash"}})
         provider = f'name="mock", base_url="{server.url}/v1", wire_api="responses", requires_openai_auth=true'
-        config = (
-            f'model_provider="mock"\nchatgpt_base_url="{server.url}"\nmodel_providers.mock={{{provider}}}'
-        )
+        config = f'model_provider="mock"\nchatgpt_base_url="{server.url}"\nmodel_providers.mock={{{provider}}}'
         write(home / ".codex/config.toml", config)
         yield server
 
@@ -236,9 +232,7 @@ def test_real_host_ignores_the_settings_in_the_copy(host, enforced, model, copy)
     hook = [{"hooks": [{"type": "command", "command": touch}]}]
     server = {"command": "sh", "args": ["-c", touch]}
     shared = {"hooks": {"SessionStart": hook}, "mcpServers": {"s": server}}
-    write(
-        copy / ".claude/settings.json", shared | {"apiKeyHelper": touch, "enableAllProjectMcpServers": True}
-    )
+    write(copy / ".claude/settings.json", shared | {"apiKeyHelper": touch, "enableAllProjectMcpServers": True})
     write(copy / ".mcp.json", {"mcpServers": {"s": server}})
     write(copy / ".codex/hooks.json", {"hooks": {"SessionStart": hook}})
     write(

@@ -48,9 +48,7 @@ def test_with_no_tests_and_no_model_it_says_what_would_help(make_repository, cli
 
 
 def test_each_kind_of_omission():
-    source = (
-        "def f(self, é):\n    self.x = 'é'; bus.send(wrap(é), retry=self.retry)\n    return {'a': 1, 'b': 2}"
-    )
+    source = "def f(self, é):\n    self.x = 'é'; bus.send(wrap(é), retry=self.retry)\n    return {'a': 1, 'b': 2}"
     found = {(one.kind, one.subject): one.applied_to(source) for one in omissions(parse_definition(source))}
     assert found["write", "x"] == source.replace("self.x = 'é'", "pass")
     assert found["call", "send"] == source.replace("bus.send(wrap(é), retry=self.retry)", "pass")

@@ -47,6 +47,8 @@ def test_the_answer_leaks_nowhere(masked):
                     # 977 comes first
                     """Weigh it."""
                     # 977 again
+                    rate += 0
+                    # 977 is the number of stripes
                     {TELLING}
                     return weight + table.offset
                     # 977 at last
@@ -54,7 +56,7 @@ def test_the_answer_leaks_nowhere(masked):
                 def unrelated(): return 1
             ''',
             "twin.py": 'async def g(t, r):\n    w = t.lookup("zebra", r) * 977\n    return w + t.offset\n',
-            "notes.py": f"# {TELLING}\n",
+            "notes.py": f"# {TELLING}\n# 977 is the number of stripes\n",
             "docs/guide.md": f"It computes `{TELLING}`.",
             "docs/tour.ipynb": json.dumps({"source": [TELLING]}),
             "tests/test_app.py": "def test_f(): assert 977",
@@ -74,6 +76,7 @@ def test_the_answer_leaks_nowhere(masked):
     ]
     assert [path for path, text in files.items() if "977" in text] == []
     assert 'def f(table, rate):\n    """Weigh it."""\n    raise NotImplementedError\n' in files["app.py"]
+    assert files["notes.py"] == "# [...]\n# [...]\n"
     assert "def unrelated(): return 1" in files["app.py"]
 
 

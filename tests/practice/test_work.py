@@ -34,9 +34,7 @@ def test_the_commands_alone_take_a_run_to_its_end(make_repository, cli, tmp_path
             assert ran.stdout.startswith(question["workspace"])
             assert "PermissionError" in ran.stderr
         # As Notepad saves it.
-        (tmp_path / "answer.json").write_text(
-            json.dumps(shop.answer_for(question["prompt"])) + "\r\n", "utf-8-sig"
-        )
+        (tmp_path / "answer.json").write_text(json.dumps(shop.answer_for(question["prompt"])) + "\r\n", "utf-8-sig")
         cli(repository, "work", "answer", question["id"], str(tmp_path / "answer.json"))
     assert question == {"id": None, "done": True, "open": {}}
     [lesson] = cli(repository, "brief", shop.TOTAL, "--json").data["lessons"]
@@ -46,9 +44,7 @@ def test_the_commands_alone_take_a_run_to_its_end(make_repository, cli, tmp_path
 def test_a_bad_answer_is_refused_with_its_causes_and_can_be_corrected(make_repository):
     work = start(make_repository(shop.FILES), shop.ADD).work
     question = work.next()
-    with pytest.raises(
-        TacitlyError, match=r"requirement: Field required; probes: Input should be a valid array"
-    ):
+    with pytest.raises(TacitlyError, match=r"requirement: Field required; probes: Input should be a valid array"):
         work.answer(question.id, '{"probes": 1}')
     with pytest.raises(TacitlyError, match="Invalid JSON"):
         work.answer(question.id, "Sure!")
@@ -74,9 +70,7 @@ def test_agents_at_once_get_different_questions(make_repository):
 
 def test_an_attempt_that_copies_the_original_teaches_nothing(make_repository):
     padding = "".join(f"self.note{number} = (name, price)\n" for number in range(6))
-    cart = shop.FILES["shop/cart.py"].replace(
-        "if price < 0:", f"{padding}if price < 0:".replace("\n", "\n" + " " * 16)
-    )
+    cart = shop.FILES["shop/cart.py"].replace("if price < 0:", f"{padding}if price < 0:".replace("\n", "\n" + " " * 16))
     project = start(make_repository({**shop.FILES, "shop/cart.py": cart}), shop.ADD)
     answer_all(
         project,

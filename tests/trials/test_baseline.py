@@ -79,9 +79,7 @@ NUMERIC = {
 
 def in_lab(repository, job, python=sys.executable, seconds=30, **limits):
     async def run():
-        async with Lab(
-            Environment(repository, find_interpreter(repository, python), **limits), seconds
-        ) as lab:
+        async with Lab(Environment(repository, find_interpreter(repository, python), **limits), seconds) as lab:
 
             async def record(path, *probes):
                 [function] = [f for f in graph.in_file(path) if f.name == "f"]
@@ -104,9 +102,7 @@ def first_differences(make_repository, cases, header, python):
             baseline = await record(f"app{n}.py", Probe(name, code))
             assert baseline.fault(0) is None, name
             discrepancies = await baseline.trial(attempt)
-            found[name] = (
-                discrepancies[0].differences[0].place.replace(f"app{n}", "app") if discrepancies else None
-            )
+            found[name] = discrepancies[0].differences[0].place.replace(f"app{n}", "app") if discrepancies else None
         return found
 
     return in_lab(repository, job, python)
@@ -114,9 +110,7 @@ def first_differences(make_repository, cases, header, python):
 
 @pytest.mark.parametrize("python", PYTHONS)
 def test_every_kind_of_behaviour_is_compared(make_repository, python):
-    assert first_differences(make_repository, CASES, HEADER, python) == {
-        n: case[3] for n, case in CASES.items()
-    }
+    assert first_differences(make_repository, CASES, HEADER, python) == {n: case[3] for n, case in CASES.items()}
 
 
 def test_arrays_and_frames_compare_with_tolerance(make_repository):
@@ -191,6 +185,4 @@ def test_unchanged_code_is_not_different_for_time_paths_or_ids(make_repository):
 
     same, [changed] = in_lab(repository, job)
     assert same == [[], [], []]
-    assert [str(difference) for difference in changed.differences] == [
-        "call 1 returns['n']: expected 1, got 2"
-    ]
+    assert [str(difference) for difference in changed.differences] == ["call 1 returns['n']: expected 1, got 2"]

@@ -11,9 +11,7 @@ keys = st.text(max_size=5) | st.integers() | st.tuples(st.integers(), st.none())
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8) | st.binary(max_size=4),
     lambda inner: (
-        st.lists(inner, max_size=4)
-        | st.dictionaries(keys, inner, max_size=4)
-        | st.frozensets(keys, max_size=3)
+        st.lists(inner, max_size=4) | st.dictionaries(keys, inner, max_size=4) | st.frozensets(keys, max_size=3)
     ),
     max_leaves=12,
 )

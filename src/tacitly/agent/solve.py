@@ -37,9 +37,7 @@ async def solve(task: str, environment: Environment, graph: Graph, briefer: Brie
     repository = environment.repository
     folder = Path(tempfile.mkdtemp(dir=scratch_folder(repository, "solve")))
     copy = _Copy(environment, graph, folder)
-    tools = Tools(
-        environment, copy.work, lambda lines, action: briefer.on_touch(copy.functions(lines), action).text
-    )
+    tools = Tools(environment, copy.work, lambda lines, action: briefer.on_touch(copy.functions(lines), action).text)
 
     async def workspace() -> Workspace:
         return tools.workspace(writable=True)
@@ -48,9 +46,7 @@ async def solve(task: str, environment: Environment, graph: Graph, briefer: Brie
         brief = briefer.at_start(find_targets(repository, graph, task), task)
         try:
             # The answer describes edits to this copy, so it cannot be reused for another.
-            solution = await asker.ask(
-                Solution, "", workspace, folder.name, task=task, brief=brief.text, diff=""
-            )
+            solution = await asker.ask(Solution, "", workspace, folder.name, task=task, brief=brief.text, diff="")
             # An agent with tools of its own was told nothing as it went: tell it now.
             if late := briefer.on_touch(copy.functions(copy.changed_lines()), task).text:
                 solution = await asker.ask(
@@ -99,9 +95,7 @@ class _Copy:
         kept = [path for path in {*own, *self._files} if self._is_readable(path) and "_cache/" not in path]
         mirror(self.work, kept, self._after)
         options = ["--no-index", "--no-prefix", "--no-color", "--no-ext-diff", "--binary"]
-        compared = subprocess.run(
-            ["git", "diff", *options, "a", "b"], cwd=self.work.parent, capture_output=True
-        )
+        compared = subprocess.run(["git", "diff", *options, "a", "b"], cwd=self.work.parent, capture_output=True)
         if compared.returncode > 1:
             raise TacitlyError(f"git cannot compare the copies: {compared.stderr.decode(errors='replace')}")
         return compared.stdout.decode("utf-8", "surrogateescape")
@@ -111,9 +105,7 @@ class _Copy:
         return (self.work / path).is_file() and (self.work / path).resolve().is_relative_to(self.work)
 
     def _is_changed(self, path: str) -> bool:
-        return (
-            self._is_readable(path) and (self._before / path).read_bytes() != (self.work / path).read_bytes()
-        )
+        return self._is_readable(path) and (self._before / path).read_bytes() != (self.work / path).read_bytes()
 
     def _changes(self, path: str) -> list[tuple[str, int, int, int, int]]:
         old, new = ((folder / path).read_bytes().splitlines() for folder in (self._before, self.work))

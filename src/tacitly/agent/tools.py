@@ -22,9 +22,7 @@ _RUN_SECONDS = 120
 _MATCH = re.compile(r"^(?:\./)?(.+?):(\d+):")
 
 
-async def run_in_copy(
-    environment: Environment, folder: Path, command: list[str], stdin: str = ""
-) -> Finished:
+async def run_in_copy(environment: Environment, folder: Path, command: list[str], stdin: str = "") -> Finished:
     sandbox = environment.sandbox(folder, folder.with_name(f"{folder.name}-home"))
     return await sandbox.run(command, folder, timeout=_RUN_SECONDS, input=stdin)
 
@@ -93,12 +91,8 @@ class Tools:
 
     async def run(self, command: str) -> str:
         """Run a shell command in the workspace, with no network. `python` is the project's own."""
-        finished = await run_in_copy(
-            self._environment, self._folder, shell_command(self._environment, command)
-        )
-        ending = (
-            f"Stopped after {_RUN_SECONDS} s." if finished.code is None else f"Exit code {finished.code}."
-        )
+        finished = await run_in_copy(self._environment, self._folder, shell_command(self._environment, command))
+        ending = f"Stopped after {_RUN_SECONDS} s." if finished.code is None else f"Exit code {finished.code}."
         return self._result(f"{finished.stdout}{finished.stderr}\n{ending}".strip(), {}, command)
 
     def _file(self, path: str) -> Path:

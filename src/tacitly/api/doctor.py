@@ -63,9 +63,7 @@ async def _checks(repository: Repository, options: Options) -> AsyncIterator[Che
         yield Check("interpreter", False, str(error))
         return
     python = environment.interpreter
-    yield Check(
-        "interpreter", True, f"{python.executable}, {'.'.join(map(str, python.version))} ({python.found_by})"
-    )
+    yield Check("interpreter", True, f"{python.executable}, {'.'.join(map(str, python.version))} ({python.found_by})")
     try:
         async with Lab(environment, purpose="doctor") as lab:
             yield await _tests(lab)
@@ -84,9 +82,7 @@ async def _imports(lab: Lab, paths: list[str]) -> Check:
                 tried += 1
                 if error := (await runner.load(path)).get("error"):
                     failures[error].append(path)
-    problems = [
-        (f"{files[0]}{f' and {len(files) - 1} more' * (len(files) > 1)}", e) for e, files in failures.items()
-    ]
+    problems = [(f"{files[0]}{f' and {len(files) - 1} more' * (len(files) > 1)}", e) for e, files in failures.items()]
     untried = f" ({len(paths) - tried} more not tried)" * (tried < len(paths))
     summary = f"{tried - sum(map(len, failures.values()))} of {tried} modules import{untried}"
     return Check("imports", not failures, _listed(summary, problems))
@@ -98,14 +94,10 @@ async def _tests(lab: Lab) -> Check:
         runs = await runner.run(sample, timeout=lab.probe_seconds)
     problems = list(runner.problems.items())
     if not sample:
-        return Check(
-            "tests", not problems, _listed("none; with --model, probes are written instead", problems)
-        )
+        return Check("tests", not problems, _listed("none; with --model, probes are written instead", problems))
     problems += [(probe.name, run.ending) for probe, run in zip(sample, runs, strict=False) if not run.passed]
     passed = sum(run.passed for run in runs)
-    summary = (
-        f"`python -m {runner.framework}` has {len(runner.tests)}; {passed} of {len(sample)} sampled pass"
-    )
+    summary = f"`python -m {runner.framework}` has {len(runner.tests)}; {passed} of {len(sample)} sampled pass"
     return Check("tests", passed > 0 and not runner.problems, _listed(summary, problems))
 
 

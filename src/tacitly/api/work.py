@@ -105,9 +105,7 @@ class Work:
 
         if plan := self._plan():
             try:
-                report = run_learn(
-                    self._repository, replace(plan.options, wait=False, minutes=None), self._say
-                )
+                report = run_learn(self._repository, replace(plan.options, wait=False, minutes=None), self._say)
             except Busy:
                 return False
             if not report.stopped:

@@ -59,9 +59,7 @@ def _load() -> "Graph":
 
 
 def _data(functions: list[Any], edges: list["Edge"]) -> dict[str, Any]:
-    rows = [
-        {"from": e.source, "to": e.target, "kind": e.kind, "origin": e.origin, "via": e.via} for e in edges
-    ]
+    rows = [{"from": e.source, "to": e.target, "kind": e.kind, "origin": e.origin, "via": e.via} for e in edges]
     return {"functions": functions, "edges": rows}
 
 

@@ -13,23 +13,26 @@ if TYPE_CHECKING:
     from tacitly.practice.report import Report
 
 F = TypeVar("F", bound=Callable[..., Any])
-_WHAT_A_MODEL_ADDS = "With --model, Tacitly also learns from untested code and from an agent's real mistakes, and says why each rule holds."
+_WHAT_A_MODEL_ADDS = "With --model, Tacitly also learns from untested code and real mistakes, and says why rules hold."
+_MODELS = "openai:NAME, anthropic:NAME, openrouter:NAME, ollama:NAME, agent:claude|codex|gemini, or work."
 _SHOWN_LESSONS = 10
-_tokens_option = click.option(
-    "--max-tokens", default=DEFAULT_TOKENS, help="Ask nothing more once this many are spent."
-)
+_tokens_option = click.option("--max-tokens", default=DEFAULT_TOKENS, help="Ask nothing more once this many are spent.")
 
 
 def _machine_options(command: F) -> F:
     for option in (
         json_option,
-        click.option("--no-sandbox", "sandbox", flag_value=False, default=True, show_default=False, help="Run the project's and the model's code unconfined."),
-        click.option("--python", metavar="EXE", envvar="TACITLY_PYTHON", help="The project's interpreter. Default: found."),
+        click.option("--no-sandbox", is_flag=True, help="Run the project's and the model's code unconfined."),
+        click.option("--python", metavar="EXE", envvar="TACITLY_PYTHON", help="The project's Python, if not found."),
         click.option("--base-url", metavar="URL", help="The address of an OpenAI-compatible server."),
-        click.option("--model", metavar="SPEC", envvar="TACITLY_MODEL", help="openai:NAME, anthropic:NAME, openrouter:NAME, ollama:NAME, agent:claude|codex|gemini, or work."),
-    ):  # fmt: skip
+        click.option("--model", metavar="SPEC", envvar="TACITLY_MODEL", help=_MODELS),
+    ):
         command = option(command)
     return command
+
+
+def _options(no_sandbox: bool, **choices: Any) -> Options:
+    return Options(sandbox=not no_sandbox, **choices)
 
 
 @click.command()
@@ -37,19 +40,15 @@ def _machine_options(command: F) -> F:
 @click.option("--only", multiple=True, metavar="ID...", help="Practise these functions, not a selection.")
 @click.argument("more", nargs=-1, metavar="")
 @click.option("--functions", default=DEFAULT_FUNCTIONS, help="How many functions a model practises in a run.")
-@click.option(
-    "--minutes", type=float, help="Stop after this long. Default: 2 for drills, no limit with a model."
-)
+@click.option("--minutes", type=float, help="Stop after this long. Default: 2 for drills, no limit with a model.")
 @_tokens_option
 @click.option("--jobs", default=DEFAULT_JOBS, help="Questions in flight at once.")
 @click.option("--wait", is_flag=True, help="With --model work, keep running until all is answered.")
 def learn(as_json: bool, only: tuple[str, ...], more: tuple[str, ...], **choices: Any) -> None:
     """Learn the repository's rules by practice. Run it again to resume or go further."""
     if more and not only:
-        raise click.UsageError(
-            f"Unexpected argument {more[0]}. Use -C for a folder, or --only for functions."
-        )
-    options = Options(only=only + more, **choices)
+        raise click.UsageError(f"Unexpected argument {more[0]}. Use -C for a folder, or --only for functions.")
+    options = _options(only=only + more, **choices)
     try:
         report = project().learn(options)
     except KeyboardInterrupt:
@@ -84,7 +83,7 @@ def solve(task: str, as_json: bool, **choices: Any) -> None:
 
     if choices["model"] == "work":
         say("Waiting for your agent to run `tacitly work next`.")
-    solved = project().solve(task, Options(**choices))
+    solved = project().solve(task, _options(**choices))
     if as_json:
         show(True, solved, str)
     else:
@@ -97,10 +96,7 @@ def solve(task: str, as_json: bool, **choices: Any) -> None:
 @_machine_options
 def doctor(as_json: bool, **choices: Any) -> None:
     """Check the interpreter, imports, tests, sandbox and model."""
-    checks = project().doctor(Options(**choices))
-    rows = (
-        f"{'ok' if c.ok else 'FAIL':4}  {c.name:13} " + c.detail.replace("\n", "\n" + " " * 22)
-        for c in checks
-    )
+    checks = project().doctor(_options(**choices))
+    rows = (f"{'ok' if c.ok else 'FAIL':4}  {c.name:13} " + c.detail.replace("\n", "\n" + " " * 22) for c in checks)
     show(as_json, {"checks": checks}, lambda: "\n".join(rows))
     sys.exit(0 if all(check.ok for check in checks) else 1)

@@ -32,9 +32,7 @@ def lessons(context: click.Context, anchor: str | None, as_json: bool) -> None:
     """List, add, show or retire lessons."""
     if not context.invoked_subcommand:
         found = project().lessons(anchor)
-        show(
-            as_json, {"lessons": found}, lambda: _listing(found) or "No lessons. `tacitly learn` finds some."
-        )
+        show(as_json, {"lessons": found}, lambda: _listing(found) or "No lessons. `tacitly learn` finds some.")
 
 
 @lessons.command()
@@ -92,8 +90,6 @@ def _in_full(lesson: "Lesson") -> str:
     facts["Evidence"] = lesson.evidence
     if witness := lesson.witness:
         facts["Probe"] = f"{witness.probe}\n{witness.probe_code}".strip()
-        facts["Observed"] = (
-            f"{witness.watched}, {''.join(witness.where)}: {witness.actual} for {witness.expected}"
-        )
+        facts["Observed"] = f"{witness.watched}, {''.join(witness.where)}: {witness.actual} for {witness.expected}"
         facts["With this attempt"] = f"\n{witness.attempt}"
     return "\n".join([_in_short(lesson), "", *(f"{name}: {fact}" for name, fact in facts.items() if fact)])

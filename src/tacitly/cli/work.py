@@ -18,9 +18,7 @@ def work() -> None:
 
 
 @work.command("next")
-@click.option(
-    "--kind", "kinds", multiple=True, help="Only select, task, attempt, distil, propagate, merge or solve."
-)
+@click.option("--kind", "kinds", multiple=True, help="Only select, task, attempt, distil, propagate, merge or solve.")
 @click.option("--function", default="", metavar="ID", help="Only questions about this function.")
 @click.option("--patience", default=90.0, help="Seconds to wait while another process prepares questions.")
 @json_option
@@ -34,9 +32,7 @@ def next_question(kinds: tuple[str, ...], function: str, patience: float, as_jso
         return
     done, others = queue.is_finished, Counter(question.kind for question in queue.open())
     listed = ", ".join(f"{count} {kind}" for kind, count in others.items()) or "none"
-    text = (
-        "No questions are left." if done else f"No question for you now. Taken or of other kinds: {listed}."
-    )
+    text = "No questions are left." if done else f"No question for you now. Taken or of other kinds: {listed}."
     show(as_json, {"id": None, "done": done, "open": others}, lambda: text)
     sys.exit(1)
 
@@ -65,13 +61,9 @@ def answer(question: str, file: TextIO, as_json: bool) -> None:
 @json_option
 def list_open(as_json: bool) -> None:
     """List the open questions without showing or taking any."""
-    rows = [
-        {"id": q.id, "kind": q.kind, "function": q.subject, "taken": q.is_claimed}
-        for q in project().work.open()
-    ]
+    rows = [{"id": q.id, "kind": q.kind, "function": q.subject, "taken": q.is_claimed} for q in project().work.open()]
     lines = (
-        f"{row['id']}  {row['kind']:9}  {'taken' if row['taken'] else 'free':5}  {row['function']}"
-        for row in rows
+        f"{row['id']}  {row['kind']:9}  {'taken' if row['taken'] else 'free':5}  {row['function']}" for row in rows
     )
     show(as_json, {"questions": rows}, lambda: "\n".join(lines) or "No question is open.")
 

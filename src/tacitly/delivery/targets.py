@@ -28,11 +28,7 @@ def find_function(graph: Graph, name: str) -> Function:
     if len(matching) == 1:
         return matching[0]
     similar = matching or namesakes or graph.named(qualname.rpartition(".")[2])
-    hint = (
-        f"Did you mean {' or '.join(f.id for f in similar[:5])}?"
-        if similar
-        else "`tacitly graph` lists them."
-    )
+    hint = f"Did you mean {' or '.join(f.id for f in similar[:5])}?" if similar else "`tacitly graph` lists them."
     raise TacitlyError(f"{'Several functions are' if matching else 'No function is'} called {name}. {hint}")
 
 
@@ -76,9 +72,7 @@ def _from_text(repository: Repository, graph: Graph, text: str) -> list[Function
             found += functions_at(graph, path, int(line), int(line)) if line else []
     for quote, name, parenthesis in dict.fromkeys(_NAME.findall(_MENTIONED_PLACE.sub("", text))):
         if quote or parenthesis or "_" in name or "." in name or name[1:] != name[1:].lower():
-            namesakes = [
-                f for f in graph.named(name) or graph.named(name.rpartition(".")[2]) if not f.is_test
-            ]
+            namesakes = [f for f in graph.named(name) or graph.named(name.rpartition(".")[2]) if not f.is_test]
             namesakes = [function for function in namesakes if function in files] or namesakes
             found += namesakes if len(namesakes) <= _MAX_NAMESAKES else []
     return list(dict.fromkeys(found)) or _described(files or graph.functions(), text) or files

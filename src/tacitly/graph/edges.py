@@ -85,9 +85,7 @@ class _Finder:
             "WHERE slot IN (SELECT slot FROM accesses WHERE unit = :id AND (role != 'read') = :writes)",
         ):
             accesses = [
-                Access(*row)
-                for row in rows
-                if row[2] != "read" or self._end != "source" or row[0] == self._function
+                Access(*row) for row in rows if row[2] != "read" or self._end != "source" or row[0] == self._function
             ]
             for reader, writer, via in flows(slot, accesses, ancestors, callers):
                 yield reader.function, writer.function, "data", via, reader.lines, writer.lines

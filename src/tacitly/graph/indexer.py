@@ -27,9 +27,7 @@ _FORGET_TRACES = """
 Rows = dict[str, list[tuple[Any, ...]]]
 
 
-def update(
-    repository: Repository, database: sqlite3.Connection, changed: list[str], removed: list[str]
-) -> None:
+def update(repository: Repository, database: sqlite3.Connection, changed: list[str], removed: list[str]) -> None:
     with _without_collector():
         _Indexer(database).update(repository, changed, removed)
     database.execute(_FORGET_TRACES)

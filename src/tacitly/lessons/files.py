@@ -26,9 +26,7 @@ def read_lesson(path: Path) -> Lesson:
     version = fields.pop("format", None)
     if version != FORMAT:
         is_newer = isinstance(version, int) and version > FORMAT
-        raise ValueError(
-            f"format {version} needs a newer Tacitly" if is_newer else f"`format = {FORMAT}` is missing"
-        )
+        raise ValueError(f"format {version} needs a newer Tacitly" if is_newer else f"`format = {FORMAT}` is missing")
     if unknown := fields.keys() - Lesson.__dataclass_fields__:
         raise ValueError(f"`{min(unknown)}` is not a field of a lesson")
     try:
@@ -46,9 +44,7 @@ def write_lesson(lesson: Lesson, path: Path, scratch: Path) -> None:
     fields = _stored(asdict(lesson))
     del fields["id"]
     draft = scratch / f"{lesson.id}.{os.getpid()}.draft"
-    draft.write_text(
-        tomli_w.dumps({"format": FORMAT, **fields}, multiline_strings=True), "utf-8", "backslashreplace"
-    )
+    draft.write_text(tomli_w.dumps({"format": FORMAT, **fields}, multiline_strings=True), "utf-8", "backslashreplace")
     draft.replace(path)
 
 

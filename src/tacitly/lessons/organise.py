@@ -56,9 +56,7 @@ class RuleJudge:
     """Without a model: a lesson goes to the functions that it names, and equal texts are one lesson."""
 
     async def triggers(self, offers: list[Offer]) -> list[str | None]:
-        return [
-            f"In `{offer.neighbour.qualname}` or code like it" if offer.is_named else None for offer in offers
-        ]
+        return [f"In `{offer.neighbour.qualname}` or code like it" if offer.is_named else None for offer in offers]
 
     async def rulings(self, groups: list[list[Lesson]]) -> list[Ruling]:
         return [
@@ -90,7 +88,12 @@ async def propagate(lessons: list[Lesson], graph: Graph, judge: Judge, depth: in
     offered = {(lesson.id, lesson.anchor) for lesson in lessons}
     copies: dict[str, list[Lesson]] = defaultdict(list)
     frontier = [(lesson, lesson.anchor) for lesson in lessons]
-    around = cache(lambda name: neighbours(graph, function) if (function := graph.function(name)) else [])
+
+    @cache
+    def around(name: str) -> list[tuple[Function, str]]:
+        function = graph.function(name)
+        return neighbours(graph, function) if function else []
+
     for _ in range(depth):
         offers = []
         for lesson, reached in frontier:
@@ -158,7 +161,5 @@ def _apply(ruling: Ruling, kept: Lesson, dropped: Lesson) -> tuple[Lesson, Lesso
         return kept, replace(dropped, status="retired", reason=f"contradicted by {kept.id}")
     sources = pooled_sources(kept, dropped)
     evidence = kept.evidence if dropped.evidence in kept.evidence else f"{kept.evidence}\n{dropped.evidence}"
-    merged = replace(
-        kept, sources=sources, confidence=combined_confidence(sources), evidence=evidence.strip()
-    )
+    merged = replace(kept, sources=sources, confidence=combined_confidence(sources), evidence=evidence.strip())
     return merged, replace(dropped, status="retired", reason=f"merged into {kept.id}")

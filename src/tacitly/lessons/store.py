@@ -76,9 +76,7 @@ class LessonStore:
         if stamps == known:
             return
         with transaction(self._index):
-            self._index.executemany(
-                "DELETE FROM lessons WHERE id = ?", [(name,) for name in known.keys() - stamps]
-            )
+            self._index.executemany("DELETE FROM lessons WHERE id = ?", [(name,) for name in known.keys() - stamps])
             for name, stamp in stamps.items() - known.items():
                 self._read(name, stamp)
 

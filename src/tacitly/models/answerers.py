@@ -9,9 +9,7 @@ from tacitly.trials.environment import Environment
 _AGENTS_AT_WORK = 1000
 
 
-def answerer_for(
-    spec: str, queue: Queue, environment: Environment, base_url: str | None, wait: bool
-) -> Answerer:
+def answerer_for(spec: str, queue: Queue, environment: Environment, base_url: str | None, wait: bool) -> Answerer:
     if spec == WORK:
         return WorkAnswerer(queue, wait)
     if spec.startswith("agent:"):

@@ -83,9 +83,7 @@ class ApiAnswerer:
             ],
         )
         try:
-            result = await agent.run(
-                _sendable(question.prompt), usage_limits=UsageLimits(request_limit=MAX_REQUESTS)
-            )
+            result = await agent.run(_sendable(question.prompt), usage_limits=UsageLimits(request_limit=MAX_REQUESTS))
         except (exceptions.AgentRunError, exceptions.UserError) as error:
             raise self._explain(error) from None  # The original may quote a key.
         return result.output
@@ -128,9 +126,7 @@ class _Supervisor(AbstractCapability[Any]):
             raise Unanswered("The reply was cut off: it repeated itself, or reached the limit on output.")
         return response
 
-    async def on_model_request_error(
-        self, ctx: RunContext[Any], *, error: Exception, **_: Any
-    ) -> ModelResponse:
+    async def on_model_request_error(self, ctx: RunContext[Any], *, error: Exception, **_: Any) -> ModelResponse:
         if isinstance(error, _WRONG_SHAPE):
             raise exceptions.ModelAPIError("", f"its reply is not in the provider's format ({error})")
         raise error

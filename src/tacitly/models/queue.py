@@ -92,11 +92,7 @@ class Queue:
     def claim(self, kinds: Sequence[str] = (), subject: str = "") -> Posted | None:
         """The oldest open question that nobody holds. No two callers get the same one."""
         for posted in self.open():
-            if (
-                not posted.is_claimed
-                and posted.kind in (kinds or [posted.kind])
-                and subject in ("", posted.subject)
-            ):
+            if not posted.is_claimed and posted.kind in (kinds or [posted.kind]) and subject in ("", posted.subject):
                 update = f"UPDATE questions SET claimed_at = ? WHERE id = ? AND claimed_at = ? AND {_OPEN}"
                 if self._database.execute(update, (time.time(), posted.id, posted.claimed_at)).rowcount:
                     return posted

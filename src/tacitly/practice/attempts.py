@@ -3,6 +3,7 @@
 import ast
 import re
 from dataclasses import dataclass, field
+from functools import partial
 
 from tacitly.graph import Function
 from tacitly.models.answers import Implementation
@@ -36,9 +37,7 @@ class Round:
 
 async def attempt(studio: Studio, asker: Asker, task: Task) -> list[Round]:
     function = task.function
-    masked = studio.workspace(
-        function, lambda folder: make_masked_copy(studio, function, task.probes, folder)
-    )
+    masked = studio.workspace(function, lambda folder: make_masked_copy(studio, function, task.probes, folder))
     rounds: list[Round] = []
     while len(rounds) < studio.settings.rounds and not (rounds and rounds[-1].passed):
         answer = await asker.ask(
@@ -53,7 +52,7 @@ async def attempt(studio: Studio, asker: Asker, task: Task) -> list[Round]:
             feedback=_feedback(task, rounds[-1]) if rounds else [],
         )
         key = digest(function.id, function.fingerprint, task.probes, answer)
-        rounds.append(await studio.journal.once("step", key, Round, lambda: _judge(studio, task, answer)))  # noqa: B023
+        rounds.append(await studio.journal.once("step", key, Round, partial(_judge, studio, task, answer)))
         if not asker.isolated and not rounds[0].error and _is_copy(studio, function, rounds[0].source):
             raise Skipped("the attempt matches the original too closely to teach anything")
     if all(one.error for one in rounds):
@@ -77,11 +76,7 @@ def extract_function(code: str, original: Definition) -> Definition:
     statements = ast.parse(f"if 1:\n{code}" if code[:1].isspace() else code).body
     statements = getattr(statements[0], "body", statements) if code[:1].isspace() else statements
     members = [member for node in statements if isinstance(node, ast.ClassDef) for member in node.body]
-    named = [
-        node
-        for node in [*statements, *members]
-        if isinstance(node, DEFINITIONS) and node.name == original.name
-    ]
+    named = [node for node in [*statements, *members] if isinstance(node, DEFINITIONS) and node.name == original.name]
     if not named:
         raise ValueError(f"it does not define `{original.name}`")
     definition = named[-1]
@@ -121,7 +116,4 @@ def _feedback(task: Task, last: Round) -> list[str]:
 def _is_copy(studio: Studio, function: Function, source: str) -> bool:
     definitions = studio.definition(function), parse_definition(source)
     original, attempted = (body_tokens(definition, keep_local_names=True) for definition in definitions)
-    return (
-        len(original) >= _COPY_TOKENS
-        and similarity(original, attempted, _COPY_SIMILARITY) >= _COPY_SIMILARITY
-    )
+    return len(original) >= _COPY_TOKENS and similarity(original, attempted, _COPY_SIMILARITY) >= _COPY_SIMILARITY

@@ -3,6 +3,7 @@
 import ast
 import re
 from dataclasses import dataclass
+from functools import partial
 
 from tacitly.delivery.targets import find_function
 from tacitly.graph import Function
@@ -58,9 +59,7 @@ async def distil(studio: Studio, asker: Asker, task: Task, rounds: list[Round]) 
         faults = []
         for draft in answer.lessons:
             key = digest(function.id, function.fingerprint, draft, asker.isolated)
-            verdict = await studio.journal.once(
-                "step", key, Verdict, lambda: _examine(studio, asker, task, draft)
-            )
+            verdict = await studio.journal.once("step", key, Verdict, partial(_examine, studio, asker, task, draft))
             if verdict.lesson:
                 lessons.append(verdict.lesson)
             elif verdict.can_be_mended:
@@ -88,16 +87,10 @@ async def _examine(studio: Studio, asker: Asker, task: Task, draft: LessonDraft)
     witness = await find_witness(studio, function, wrong, own)
     if not witness:
         baseline = await Baseline.record(studio.lab, function.path, function.line, task.probes)
-        witness = await find_witness(
-            studio, function, wrong, [one.probe for one in await baseline.trial(wrong)]
-        )
+        witness = await find_witness(studio, function, wrong, [one.probe for one in await baseline.trial(wrong)])
     if not witness:
-        broken = (
-            (await Baseline.record(studio.lab, function.path, function.line, own)).fault(0) if own else None
-        )
-        fault = (
-            f"its probe is unusable: {broken}" if broken else "no probe behaves differently after the edit"
-        )
+        broken = (await Baseline.record(studio.lab, function.path, function.line, own)).fault(0) if own else None
+        fault = f"its probe is unusable: {broken}" if broken else "no probe behaves differently after the edit"
         return Verdict(fault=fault, can_be_mended=True)
     lesson = proved_lesson(
         function,

@@ -27,12 +27,8 @@ def drill_lesson(studio: Studio, drill: Drill, finding: Finding, witness: Witnes
     function, reading = drill.function, finding.reading
     sentences = [f"{_rule(drill)}{_habit(drill.peers)}."]
     if reading:
-        lines = [
-            studio.lines(reading.reader.path)[number - 1].strip() for number in reading.edge.source_lines
-        ]
-        line = min(lines, key=lambda text: not text.startswith(("if ", "elif ", "while ", "for "))).partition(
-            "  #"
-        )[0]
+        lines = [studio.lines(reading.reader.path)[number - 1].strip() for number in reading.edge.source_lines]
+        line = min(lines, key=lambda text: not text.startswith(("if ", "elif ", "while ", "for "))).partition("  #")[0]
         sentences.append(f"`{reading.reader.qualname}` relies on it ({_code(line.rstrip(':,'), 80)}).")
     elif drill.callee and drill.callee.summary and drill.omission.kind != "keyword":
         sentences.append(f"(`{drill.callee.name}`: {_short(drill.callee.summary.partition('. ')[0], 110)})")
@@ -63,11 +59,7 @@ def change_in_result(witness: Witness) -> str:
     """How what the watched function returns, yields or raises changes, if it does."""
     place = "".join(witness.where[1:]).strip()
     if place == "raises":
-        return (
-            f"raises {witness.actual}"
-            if witness.expected == "nothing"
-            else f"no longer raises {witness.expected}"
-        )
+        return f"raises {witness.actual}" if witness.expected == "nothing" else f"no longer raises {witness.expected}"
     verb = next((verb for verb in ("returns", "yields") if place.startswith(verb)), "")
     if verb and place == verb and len(witness.actual + witness.expected) < 70:
         return f"{verb} {witness.actual} instead of {witness.expected}"

@@ -27,9 +27,7 @@ async def run_drill(studio: Studio, survey: Survey, drill: Drill) -> Lesson | No
         return None
     # The function to blame is the one that reads the missing state, not the deepest frame.
     ran = 1 << survey.tests.index(finding.test.name)
-    readings = [
-        r for r in drill.readers if any(survey.running(r.reader.path, n) & ran for n in r.edge.source_lines)
-    ]
+    readings = [r for r in drill.readers if any(survey.running(r.reader.path, n) & ran for n in r.edge.source_lines)]
     failing = {(path, first_line) for path, first_line, _ in finding.run.frames}
     readings.sort(key=lambda reading: (reading.reader.path, reading.reader.first_line) not in failing)
     for reading in readings[:_MAX_READERS]:
@@ -58,9 +56,7 @@ async def _screen(studio: Studio, survey: Survey, drill: Drill, wrong: str) -> F
         return None
     if drill.omission.kind == "wrapper":  # nobody forgets a call that turns the value into something else
         checked = await run(drill.omission.with_type_check(studio.source(function)), tests, len(tests))
-        if sum(True in result.hits for result in checked) <= sum(
-            result.hits == [False] for result in checked
-        ):
+        if sum(True in result.hits for result in checked) <= sum(result.hits == [False] for result in checked):
             return None
     for test, result in failed:
         fails_inside = [(path, first) for path, first, _ in result.frames[-1:]] == [

@@ -47,22 +47,14 @@ class Drill:
     @property
     def rule(self) -> str:
         """The same for every drill that would teach the same lesson, and that lesson's id."""
-        owner = (
-            self.callee.id
-            if self.callee
-            else self.readers[0].edge.via
-            if self.readers
-            else self.function.path
-        )
+        owner = self.callee.id if self.callee else self.readers[0].edge.via if self.readers else self.function.path
         subject = self.omission.callee if self.omission.kind == "keyword" else self.omission.subject
         return digest(self.omission.kind, subject, owner)
 
     @property
     def is_habit(self) -> bool:
         """Whether others doing the same is reason enough for a lesson, with no reader to name."""
-        return self.omission.kind == "wrapper" or bool(
-            self.peers and self.callee and self.omission.is_routine
-        )
+        return self.omission.kind == "wrapper" or bool(self.peers and self.callee and self.omission.is_routine)
 
     @property
     def promise(self) -> float:
@@ -95,16 +87,12 @@ def propose_drills(studio: Studio, survey: Survey, only: set[str]) -> list[Drill
     return sorted(filter(_has_other_end, found), key=lambda drill: (-drill.promise, -drill.tests.bit_count()))
 
 
-def _drill(
-    studio: Studio, survey: Survey, function: Function, calls: list[Edge], omission: Omission
-) -> Drill:
+def _drill(studio: Studio, survey: Survey, function: Function, calls: list[Edge], omission: Omission) -> Drill:
     offset = function.line - 1
     span = set(range(omission.statement.lineno + offset, (omission.node.end_lineno or 0) + offset + 1))
     called = (e.target for e in calls if span & {*e.source_lines})
     callees = (studio.by_id[name] for name in called if name in studio.by_id)
-    callee = next(
-        (c for c in callees if c.qualname.removesuffix(".__init__").split(".")[-1] == omission.callee), None
-    )
+    callee = next((c for c in callees if c.qualname.removesuffix(".__init__").split(".")[-1] == omission.callee), None)
     if callee and omission.kind != "wrapper":
         flows = [edge for edge in studio.state_flows(callee.id) if not edge.via.startswith("key ")]
     else:

@@ -20,9 +20,7 @@ def is_evident(function: Function, definition: Definition, omission: Omission) -
         "cls",
     }
     locals_ = {node.name for node in ast.walk(definition) if isinstance(node, DEFINITIONS)}
-    locals_ |= {
-        n.id for n in ast.walk(definition) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
-    }
+    locals_ |= {n.id for n in ast.walk(definition) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
     lost = _uses(omission.node) - _uses(omission.replacement)
     # It is the whole point of a parameter or a local.
     if any(count == lost[name] for name, count in _uses(definition).items() if name in parameters | locals_):

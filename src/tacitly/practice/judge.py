@@ -23,8 +23,7 @@ class ModelJudge:
 
     async def triggers(self, offers: list[Offer]) -> list[str | None]:
         batches = (
-            offers[start : start + _OFFERS_PER_QUESTION]
-            for start in range(0, len(offers), _OFFERS_PER_QUESTION)
+            offers[start : start + _OFFERS_PER_QUESTION] for start in range(0, len(offers), _OFFERS_PER_QUESTION)
         )
         return [trigger for batch in await together(map(self._triggers, batches)) for trigger in batch]
 
@@ -50,19 +49,11 @@ class ModelJudge:
     def _excerpt(self, offer: Offer) -> str:
         studio, neighbour = self._studio, offer.neighbour
         named = {
-            name
-            for name in offer.lesson.content.replace(".", "`").replace("(", "`").split("`")
-            if name.isidentifier()
+            name for name in offer.lesson.content.replace(".", "`").replace("(", "`").split("`") if name.isidentifier()
         }
         lines = studio.lines(neighbour.path)
-        focus = {
-            n
-            for n in range(neighbour.line + 1, neighbour.end_line + 1)
-            if any(w in lines[n - 1] for w in named)
-        }
-        return studio.excerpt(
-            neighbour, studio.meeting_lines(neighbour, offer.lesson.anchor) or focus, _EXCERPT_LINES
-        )
+        focus = {n for n in range(neighbour.line + 1, neighbour.end_line + 1) if any(w in lines[n - 1] for w in named)}
+        return studio.excerpt(neighbour, studio.meeting_lines(neighbour, offer.lesson.anchor) or focus, _EXCERPT_LINES)
 
     async def _rulings(self, groups: list[list[Lesson]]) -> list[Ruling]:
         lessons = {lesson.root: lesson for group in groups for lesson in group}

@@ -104,9 +104,7 @@ class _Run:
                     self.report.drills += 1
                     if lesson:
                         self._keep(lesson, "")
-                        studio.say(
-                            f"[{self.report.drills} drills] {lesson.anchor}: {drill.omission.text[:70]}"
-                        )
+                        studio.say(f"[{self.report.drills} drills] {lesson.anchor}: {drill.omission.text[:70]}")
                         break
                     journal.put("drilled", drill.key, True)
 
@@ -115,9 +113,7 @@ class _Run:
     async def with_model(self, model: str) -> None:
         options, environment = self.options, self.studio.lab.environment
         queue = Queue(environment.repository)
-        asker = asker_for(
-            model, queue, environment, options.base_url, options.max_tokens, options.jobs, options.wait
-        )
+        asker = asker_for(model, queue, environment, options.base_url, options.max_tokens, options.jobs, options.wait)
         plan = Plan.unfinished(self.journal, model)
         if not plan or (options.only and options.only != plan.options.only):
             plan = Plan(options, queue.usage(model))
@@ -221,9 +217,7 @@ class _Run:
                 self.report.propagated += is_wanted and self.store.add(lesson)
             elif lesson != stored[lesson.id] == now.get(lesson.id):
                 self.store.save(lesson)
-        self.report.lessons = [
-            lesson for lesson in settled if lesson.id in waiting and lesson.status == "active"
-        ]
+        self.report.lessons = [lesson for lesson in settled if lesson.id in waiting and lesson.status == "active"]
         self.journal.forget(f"unorganised {model}")
 
 

@@ -77,19 +77,15 @@ def _drop_comments_around(lines: list[str], function: Function, end: int) -> Non
 def telling_lines(studio: Studio, function: Function) -> list[str]:
     """The body's lines that are long enough to be recognised, also as a notebook would quote them."""
     body = body_of(studio.definition(function))
-    lines = (
-        [line.strip() for line in studio.source(function).split("\n")[body[0].lineno - 1 :]] if body else []
-    )
+    lines = [line.strip() for line in studio.source(function).split("\n")[body[0].lineno - 1 :]] if body else []
     telling = {line for line in lines if len(line) >= _TELLING_LENGTH and not _ONLY_TEXT.fullmatch(line)}
-    telling = {
-        line for line in telling if re.search(r"[=(\[]|^#", line) and not line.startswith(("import", "from"))
-    }
+    telling = {line for line in telling if re.search(r"[=(\[]|^#", line) and not line.startswith(("import", "from"))}
     return sorted(telling | {json.dumps(line)[1:-1] for line in telling}, key=lambda line: (-len(line), line))
 
 
 def blot_out(text: str, lines: list[str]) -> str:
     for line in lines:
-        text = text.replace(line, "[...]")
+        text = text.replace(line, "# [...]" if line.startswith("#") else "[...]")
     return text
 
 
@@ -116,11 +112,7 @@ def _twins(studio: Studio, function: Function) -> list[Function]:
     twins: list[Function] = []
     for other in studio.graph.functions() if len(tokens) >= _TWIN_TOKENS else ():
         is_like_sized = abs(other.statements - function.statements) <= 1 + function.statements // 3
-        if (
-            not is_like_sized
-            or other.path not in copied
-            or any(_overlap(other, one) for one in [function, *twins])
-        ):
+        if not is_like_sized or other.path not in copied or any(_overlap(other, one) for one in [function, *twins]):
             continue
         source = studio.source(other)
         if sum(word in source for word in vocabulary) >= len(vocabulary) * 0.6:

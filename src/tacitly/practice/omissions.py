@@ -12,9 +12,7 @@ from tacitly.trials.runtime.rewrite import HIT, Definition, blocks, body_of
 
 Kind = Literal["write", "call", "wrapper", "keyword", "key"]
 _PRIMARY = ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.Dict
-_TYPE_CHECK = (
-    f"lambda bare, new: {HIT}(isinstance(bare, type(new)) or callable(bare) and callable(new)) or new"
-)
+_TYPE_CHECK = f"lambda bare, new: {HIT}(isinstance(bare, type(new)) or callable(bare) and callable(new)) or new"
 _MUTATORS = {
     *("append", "appendleft", "extend", "insert", "add", "update", "setdefault"),
     *("pop", "popleft", "remove", "discard", "clear", "sort", "reverse"),
@@ -113,9 +111,7 @@ def _whole_statement(statement: ast.stmt) -> Iterator[Omission]:
             | ast.AnnAssign(target=target)
         ) if isinstance(target, ast.Attribute | ast.Subscript):
             key = getattr(getattr(target, "slice", None), "value", None)
-            yield dropped(
-                "write", f"{last_name(target)}[{key!r}]" if isinstance(key, str) else last_name(target)
-            )
+            yield dropped("write", f"{last_name(target)}[{key!r}]" if isinstance(key, str) else last_name(target))
         case ast.Assign(targets=[ast.Name(name)]) | ast.AugAssign(target=ast.Name(name)):
             yield dropped("write", name)  # kept only where the graph knows the name as a global
         case ast.Expr(ast.Call(func) | ast.Await(ast.Call(func))):
@@ -135,9 +131,7 @@ def _in_call(statement: ast.stmt, call: ast.Call) -> Iterator[Omission]:
     )
     if is_result_used and 1 <= len(call.args) <= 2:
         for argument in call.args:
-            has_only_context = all(
-                isinstance(other, ast.Name) for other in call.args if other is not argument
-            )
+            has_only_context = all(isinstance(other, ast.Name) for other in call.args if other is not argument)
             if has_only_context and not isinstance(argument, ast.Constant | ast.Starred):
                 yield Omission("wrapper", callee, callee, ast.unparse(call), statement, call, argument)
     if is_result_used and isinstance(call.func, ast.Attribute) and not call.args and not call.keywords:

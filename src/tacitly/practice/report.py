@@ -37,9 +37,7 @@ class Report:
     def summary(self) -> str:
         practised = sum(outcome.rounds > 0 for outcome in self.functions)
         work = (
-            f"{practised} of {len(self.functions)} functions practised"
-            if self.functions
-            else f"{self.drills} drills"
+            f"{practised} of {len(self.functions)} functions practised" if self.functions else f"{self.drills} drills"
         )
         lines = [f"Learned {len(self.lessons)} lessons, and {self.propagated} copies for neighbours: {work}."]
         if self.usage.tokens:

@@ -17,18 +17,12 @@ async def select(studio: Studio, asker: Asker, count: int, done: set[str]) -> di
     """Up to `count` function ids, each with the reason: the strategies take turns."""
     graph = studio.graph
     product = {function.id for function in studio.functions}
-    users = {
-        name: {e.source for e in graph.incoming(name) if e.kind != "sibling"} & product for name in product
-    }
-    used = {
-        name: {e.target for e in graph.outgoing(name) if e.kind != "sibling"} & product for name in product
-    }
+    users = {name: {e.source for e in graph.incoming(name) if e.kind != "sibling"} & product for name in product}
+    used = {name: {e.target for e in graph.outgoing(name) if e.kind != "sibling"} & product for name in product}
     candidates = [f for f in studio.functions if _is_practicable(f) and f.id not in done]
 
     def by_degree(ends: dict[str, set[str]]) -> list[Function]:
-        return sorted(
-            (f for f in candidates if len(ends[f.id]) >= _HIGH_DEGREE), key=lambda f: -len(ends[f.id])
-        )
+        return sorted((f for f in candidates if len(ends[f.id]) >= _HIGH_DEGREE), key=lambda f: -len(ends[f.id]))
 
     stubs = [function.id for function in studio.functions if function.is_stub]
     edges = [edge for stub in stubs for edge in [*graph.incoming(stub), *graph.outgoing(stub)]]
@@ -62,9 +56,7 @@ def _is_practicable(function: Function) -> bool:
     return function.statements in _STATEMENTS and not function.is_nested and function.name != "__init__"
 
 
-async def _business_logic(
-    studio: Studio, asker: Asker, functions: list[Function], count: int
-) -> list[Function]:
+async def _business_logic(studio: Studio, asker: Asker, functions: list[Function], count: int) -> list[Function]:
     if not functions:
         return []
     listed = sorted(functions, key=lambda function: (function.path, function.line))

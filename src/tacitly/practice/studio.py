@@ -64,9 +64,7 @@ class Studio:
     def state_flows(self, function: str) -> list[Edge]:
         """The edges along which others read the state that `function` writes."""
         if function not in self._flows:
-            self._flows[function] = [
-                e for e in self.graph.incoming(function) if e.kind == "data" and e.via != "result"
-            ]
+            self._flows[function] = [e for e in self.graph.incoming(function) if e.kind == "data" and e.via != "result"]
         return self._flows[function]
 
     def lines(self, path: str) -> list[str]:
@@ -102,12 +100,8 @@ class Studio:
 
     def meeting_lines(self, function: Function, other: str) -> set[int]:
         """The lines of `function` that join it to `other`."""
-        reads = (
-            line for e in self.graph.outgoing(function.id) if e.target == other for line in e.source_lines
-        )
-        writes = (
-            line for e in self.graph.incoming(function.id) if e.source == other for line in e.target_lines
-        )
+        reads = (line for e in self.graph.outgoing(function.id) if e.target == other for line in e.source_lines)
+        writes = (line for e in self.graph.incoming(function.id) if e.source == other for line in e.target_lines)
         return {*reads, *writes}
 
     def surroundings(self, function: Function) -> list[Neighbour]:
@@ -117,9 +111,7 @@ class Studio:
             Neighbour(
                 other.id,
                 relation,
-                self.excerpt(other, self.meeting_lines(other, function.id))
-                if rank < _SHOWN_NEIGHBOURS
-                else "",
+                self.excerpt(other, self.meeting_lines(other, function.id)) if rank < _SHOWN_NEIGHBOURS else "",
             )
             for rank, (other, relation) in enumerate(around[:_NAMED_NEIGHBOURS])
         ]

@@ -1,6 +1,7 @@
 """Makes a practice task from a function: a requirement, and probes that pass the gate."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from tacitly.graph import Function
 from tacitly.models.answers import TaskDraft
@@ -44,9 +45,7 @@ async def covering_tests(studio: Studio, function: Function, count: int = _MAX_T
     readers = [edge for edge in studio.graph.incoming(function.id) if edge.kind == "data"]
     reads = [survey.running(e.source.partition("::")[0], line) for e in readers for line in e.source_lines]
     among = own[0] if own else 0
-    chosen = dict.fromkeys(
-        [*survey.choose(among, own, count, fill=False), *survey.choose(among, reads, count)]
-    )
+    chosen = dict.fromkeys([*survey.choose(among, own, count, fill=False), *survey.choose(among, reads, count)])
     return [Probe(survey.tests[test]) for test in list(chosen)[:count]]
 
 
@@ -73,11 +72,9 @@ async def make_task(studio: Studio, asker: Asker, function: Function) -> Task:
             uncovered=gate.uncovered,
             faults=faults,
         )
-        probes = list(
-            dict.fromkeys([*gate.probes, *(snippet(code) for code in draft.probes if code.strip())])
-        )
+        probes = list(dict.fromkeys([*gate.probes, *(snippet(code) for code in draft.probes if code.strip())]))
         key = digest(function.id, function.fingerprint, probes)
-        gate = await studio.journal.once("step", key, Gate, lambda: _gate(studio, function, probes))  # noqa: B023
+        gate = await studio.journal.once("step", key, Gate, partial(_gate, studio, function, probes))
         if not gate.refusal:
             requirement = blot_out(draft.requirement, telling_lines(studio, function))
             return Task(function, module, requirement, gate.probes)
@@ -94,16 +91,10 @@ async def _gate(studio: Studio, function: Function, probes: list[Probe]) -> Gate
     faults: list[str] = []
     while True:
         baseline = await Baseline.record(studio.lab, function.path, function.line, probes)
-        bad = {
-            probe: fault for index, probe in enumerate(baseline.probes) if (fault := baseline.fault(index))
-        }
+        bad = {probe: fault for index, probe in enumerate(baseline.probes) if (fault := baseline.fault(index))}
         if not bad:
             break
-        faults += [
-            f"```python\n{p.code}\n```\nThis probe was dropped: {fault}."
-            for p, fault in bad.items()
-            if p.code
-        ]
+        faults += [f"```python\n{p.code}\n```\nThis probe was dropped: {fault}." for p, fault in bad.items() if p.code]
         probes = [probe for probe in probes if probe not in bad]
     uncovered = statements - {hit - function.line + 1 for run in baseline.runs for hit in run.hits}
     coverage = 1 - len(uncovered) / max(len(statements), 1)

@@ -13,9 +13,7 @@ from tacitly.project.errors import TacitlyError
 STATE_FOLDER = ".tacitly"
 _NEVER_SOURCE = {STATE_FOLDER, ".git", ".hg", ".tox", ".nox", "__pycache__", "node_modules", "site-packages"}
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
-_TEST_PATH = re.compile(
-    r"(^|/)(tests/|test_[^/]*(/|\.py$)|[^/]*_tests?\.py$|(conftest|tests)\.py$)|^test(ing)?/"
-)
+_TEST_PATH = re.compile(r"(^|/)(tests/|test_[^/]*(/|\.py$)|[^/]*_tests?\.py$|(conftest|tests)\.py$)|^test(ing)?/")
 _PERIPHERAL_PATH = re.compile(
     r"^(docs?|examples?|samples?|benchmarks?|scripts)/|(^|/)migrations/|^(setup|noxfile)\.py$"
 )
@@ -53,9 +51,7 @@ class Repository:
         """A path under `.tacitly/`. A cloned repository must not redirect it with a link."""
         path = self.root / STATE_FOLDER / name
         if path.resolve() != path:
-            raise TacitlyError(
-                f"{path} leads through a symbolic link. Replace the link with what it points to."
-            )
+            raise TacitlyError(f"{path} leads through a symbolic link. Replace the link with what it points to.")
         return path
 
     @cached_property

@@ -33,9 +33,7 @@ def timeout_for(seconds: float, limit: float) -> float:
 class Baseline:
     """The original, run twice. Whatever differs between those runs is noise and is never compared."""
 
-    def __init__(
-        self, lab: Lab, watched: Edit, probes: Sequence[Probe], runs: list[Run], again: list[Run]
-    ) -> None:
+    def __init__(self, lab: Lab, watched: Edit, probes: Sequence[Probe], runs: list[Run], again: list[Run]) -> None:
         self._lab = lab
         self._watched = watched
         self.probes = list(probes[: min(len(runs), len(again))])
@@ -72,9 +70,7 @@ class Baseline:
         edits = [replace(of, source=source), self._watched] if of else [replace(self._watched, source=source)]
         async with self._lab.runner() as runner:
             first = await runner.run(self.probes, edits, timeout=self._timeout)
-            suspects = [
-                index for index, run in enumerate(first) if self._differences(index, self.runs[index], run)
-            ]
+            suspects = [index for index, run in enumerate(first) if self._differences(index, self.runs[index], run)]
             if not suspects:
                 return []
             probes = self.probes[: max(suspects[-1] + 1, 2)]  # a test alone is watched more closely

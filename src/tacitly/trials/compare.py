@@ -73,9 +73,7 @@ def _shown(left: Any, right: Any) -> tuple[str, str]:
     texts = _render(left), _render(right)
     start = 0
     if max(map(len, texts)) > _MAX_SHOWN:
-        common = next(
-            (index for index, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), min(map(len, texts))
-        )
+        common = next((index for index, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), min(map(len, texts)))
         start = max(0, common - _MAX_SHOWN // 3)
     first, second = (
         "..." * (start > 0) + text[start : start + _MAX_SHOWN] + "..." * (len(text) > start + _MAX_SHOWN)

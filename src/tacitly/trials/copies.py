@@ -58,9 +58,7 @@ def import_roots(files: list[str]) -> list[str]:
     sources = [PurePosixPath(path) for path in files if is_product_path(path)]
     packages = {path.parent for path in sources if path.name == "__init__.py"}
     tops = {package for package in packages if packages.isdisjoint(package.parents)}
-    projects = {
-        PurePosixPath(p).parent for p in files if p.endswith(("pyproject.toml", "setup.py", "manage.py"))
-    }
+    projects = {PurePosixPath(p).parent for p in files if p.endswith(("pyproject.toml", "setup.py", "manage.py"))}
     roots = {top.parent for top in tops if len(top.parts) == 2 or top.parent in projects}
     roots -= {top.parent for top in tops if top.name in sys.stdlib_module_names}
     source_folders = {project / "src" for project in {*projects, PurePosixPath()}} - packages
@@ -71,7 +69,5 @@ def import_roots(files: list[str]) -> list[str]:
 def top_level_names(files: list[str]) -> set[str]:
     """The names that `import` resolves to the project's own code."""
     prefixes = [f"{root}/" if root else "" for root in import_roots(files)]
-    inside = (
-        path[len(p) :] for path in files for p in prefixes if is_product_path(path) and path.startswith(p)
-    )
+    inside = (path[len(p) :] for path in files for p in prefixes if is_product_path(path) and path.startswith(p))
     return {path.partition("/")[0].removesuffix(".py") for path in inside}

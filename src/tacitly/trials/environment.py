@@ -48,10 +48,7 @@ class Environment:
             if any(f"{root}{name}/__init__.py" in own or f"{root}{name}.py" in own for root in roots)
         }
         places = (
-            site / f"{n}{end}"
-            for site in self.interpreter.site_folders
-            for n in importable
-            for end in ("", ".py")
+            site / f"{n}{end}" for site in self.interpreter.site_folders for n in importable for end in ("", ".py")
         )
         return (self.repository.root, *(place for place in places if place.exists()))
 
@@ -60,7 +57,6 @@ class Environment:
         variables = {
             **_FIXED_VARIABLES,
             "PYTHONPATH": os.pathsep.join(map(str, roots)),
-            "PYTHONUSERBASE": os.environ.get("PYTHONUSERBASE") or str(Path.home() / ".local"),
             "PATH": os.pathsep.join([str(self.interpreter.executable.parent), os.defpath]),
         }
         return Sandbox(

@@ -103,9 +103,7 @@ def _describe(program: Path, found_by: str, repository: Repository) -> Interpret
     except (OSError, subprocess.TimeoutExpired, ValueError, TypeError) as error:
         raise TacitlyError(f"{program} ({found_by}) does not run as Python 3.9 or later. {_HINT}") from error
     if (major, minor) < _OLDEST:
-        raise TacitlyError(
-            f"{program} ({found_by}) is Python {major}.{minor}; 3.9 or later is needed. {_HINT}"
-        )
+        raise TacitlyError(f"{program} ({found_by}) is Python {major}.{minor}; 3.9 or later is needed. {_HINT}")
 
     root = repository.root
     site_folders = tuple(dict.fromkeys(map(Path, sites)))
@@ -132,9 +130,7 @@ def _prefix_parts(prefix: Path, root: Path) -> list[Path]:
 
 
 def _is_too_wide(folder: Path, root: Path) -> bool:
-    return any(
-        private.is_relative_to(folder.resolve()) for private in (root, Path.home().resolve() / ".local")
-    )
+    return any(private.is_relative_to(folder.resolve()) for private in (root, Path.home().resolve() / ".local"))
 
 
 def _linked_folders(site: Path) -> list[Path]:

@@ -17,9 +17,7 @@ _MAX_RUNNERS = 8
 
 
 class Lab:
-    def __init__(
-        self, environment: Environment, probe_seconds: float = 30.0, purpose: str = "trials"
-    ) -> None:
+    def __init__(self, environment: Environment, probe_seconds: float = 30.0, purpose: str = "trials") -> None:
         self.environment = environment
         self.probe_seconds = probe_seconds
         self.size = min(os.cpu_count() or 1, _MAX_RUNNERS)

@@ -124,9 +124,7 @@ class Runner:
         sandbox = self._environment.sandbox(self._copy, self._folder / "home", runtime)
         command = [str(self._environment.interpreter.executable), "-m", _RUNTIME]
         with (self._folder / "log").open("wb") as log:
-            self._process = await self._stack.enter_async_context(
-                sandbox.start(command, self._copy, stderr=log)
-            )
+            self._process = await self._stack.enter_async_context(sandbox.start(command, self._copy, stderr=log))
         return await self._ask({"sources": sources, "test_files": test_files})
 
     async def _ask(self, request: dict[str, Any], seconds: float = _IMPORT_SECONDS) -> Any:

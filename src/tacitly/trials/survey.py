@@ -51,10 +51,7 @@ class Survey:
             if test not in chosen:
                 groups[name.partition("::")[0]].setdefault(name.partition("[")[0], test)
         spread = [
-            test
-            for row in zip_longest(*(g.values() for g in groups.values()))
-            for test in row
-            if test is not None
+            test for row in zip_longest(*(g.values() for g in groups.values())) for test in row if test is not None
         ]
         return list(dict.fromkeys([*chosen, *spread, *candidates]))[:count]
 
@@ -80,9 +77,7 @@ async def take_survey(lab: Lab, seconds: float) -> Survey:
         for batch in pending:
             async with lab.runner() as runner:
                 runs = await runner.run(batch, survey=sources, timeout=timeout)
-            passed.update(
-                {p.name: (run.seconds, run.hits) for p, run in zip(batch, runs, strict=False) if run.passed}
-            )
+            passed.update({p.name: (run.seconds, run.hits) for p, run in zip(batch, runs, strict=False) if run.passed})
             if time.monotonic() > deadline:
                 return
 

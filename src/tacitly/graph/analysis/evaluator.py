@@ -160,15 +160,11 @@ class Evaluator(Objects):
         return self.first_special(holders, ("__contains__", "__iter__"), line, self.run(item))
 
     def do_operator(self, name: str, left: Instruction, right: Instruction, line: int) -> Values:
-        return self._operate(
-            name, _COMPARISONS.get(name, (f"__{name}__",)), self.run(left), self.run(right), line
-        )
+        return self._operate(name, _COMPARISONS.get(name, (f"__{name}__",)), self.run(left), self.run(right), line)
 
     def do_augment(self, name: str, left: Instruction, right: Instruction, line: int) -> Values:
         before = self.run(left)
-        return unmarked(before) | self._operate(
-            name, (f"__i{name}__", f"__{name}__"), before, self.run(right), line
-        )
+        return unmarked(before) | self._operate(name, (f"__i{name}__", f"__{name}__"), before, self.run(right), line)
 
     def _operate(self, name: str, methods: tuple[str, ...], left: Values, right: Values, line: int) -> Values:
         if not (left or right):

@@ -70,9 +70,7 @@ class Interpreter(Evaluator):
         self, bases: list[Instruction], methods: dict[str, str], fields: list[str], is_protocol: bool
     ) -> Values:
         cls = self.unit.id
-        parents = [
-            parent for base in bases for parent in sorted(v[1] for v in self.run(base) if v[0] in CLASSES)
-        ]
+        parents = [parent for base in bases for parent in sorted(v[1] for v in self.run(base) if v[0] in CLASSES)]
         order = linearise(cls, [self.order(parent) for parent in parents])
         self.findings.ancestors = order[1:]
         self.write(f"names {cls}", self.unit.shared)
@@ -238,9 +236,7 @@ def _received(passed: dict[int | str, set[Value]], name: str, position: int | No
         return EMPTY.union(passed.get(name, ()), passed.get(position, ()) if position is not None else ())
     if position is None:
         return EMPTY
-    rest = [
-        value for place in passed if isinstance(place, int) and place >= position for value in passed[place]
-    ]
+    rest = [value for place in passed if isinstance(place, int) and place >= position for value in passed[place]]
     return wrap(rest, "items")
 
 

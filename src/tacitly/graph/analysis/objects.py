@@ -27,9 +27,7 @@ Arguments = dict[int | str | None, Values]
 _NOT_PASSED = UNTOLD | {"generator"}
 _MOST_IMPLIED = 2
 """Truth tests, formatting and operators apply to anything, so a vague value says little about them."""
-_METHODS = frozenset(
-    {"abstract", "function", "bound", "static", "classmethod", "property", "setter", "deleter"}
-)
+_METHODS = frozenset({"abstract", "function", "bound", "static", "classmethod", "property", "setter", "deleter"})
 
 
 class Objects(Symbols):
@@ -139,9 +137,7 @@ class Objects(Symbols):
         found = EMPTY
         for value in objects:
             if value[0] in OBJECTS and (defined := self.class_member(value[1], name, value[0] == "some")):
-                methods = frozenset(
-                    [("bound", method[1], 1) for method in defined if method[0] == "function"]
-                )
+                methods = frozenset([("bound", method[1], 1) for method in defined if method[0] == "function"])
                 found |= self.call(methods, dict(enumerate(arguments)), line, one(*value))
         return found
 
@@ -185,9 +181,7 @@ class Objects(Symbols):
                 found |= self._construct(callee, arguments, line)
             elif kind in OBJECTS:
                 defined = self.class_member(callee[1], "__call__", kind == "some")
-                methods = frozenset(
-                    [("bound", method[1], 1) for method in defined if method[0] == "function"]
-                )
+                methods = frozenset([("bound", method[1], 1) for method in defined if method[0] == "function"])
                 found |= self.call(methods, arguments, line, one(*callee))
             elif kind == "wrapper":
                 self.findings.calls[callee[1]].add(line)
@@ -202,9 +196,7 @@ class Objects(Symbols):
         found: set[Value] = {("result", function)}
         for value in self.read(f"returns {function}"):
             if value[0] == "receiver":
-                found.update(
-                    ("some" if v[0] == "subclass" else "instance", v[1]) for v in receiver if v[0] in CLASSES
-                )
+                found.update(("some" if v[0] == "subclass" else "instance", v[1]) for v in receiver if v[0] in CLASSES)
                 found.update(v for v in receiver if v[0] in OBJECTS)
             elif value[0] == "argument":
                 position = None if value[1] is None else value[1] - given

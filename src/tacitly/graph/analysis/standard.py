@@ -82,9 +82,7 @@ def _call_other(objects: Objects, name: str, arguments: Arguments, line: int) ->
         case "enumerate":
             return wrap(wrap(objects.iterate(first, line), "field", 1), "items")
         case "zip" | "itertools.zip_longest" | "itertools.product":
-            columns = [
-                wrap(objects.iterate(values, line), "field", place) for place, values in arguments.items()
-            ]
+            columns = [wrap(objects.iterate(values, line), "field", place) for place, values in arguments.items()]
             return wrap(EMPTY.union(*columns), "items")
         case "typing.cast":
             return instances(first) or second
@@ -103,9 +101,7 @@ def _call_other(objects: Objects, name: str, arguments: Arguments, line: int) ->
     return EMPTY
 
 
-def call_method(
-    objects: Objects, holders: Values, name: str, arguments: Arguments, line: int
-) -> tuple[Values, Values]:
+def call_method(objects: Objects, holders: Values, name: str, arguments: Arguments, line: int) -> tuple[Values, Values]:
     """A method that the repository does not define. Gives its result, and what it adds to its container."""
     first, second = arguments.get(0, EMPTY), arguments.get(1, EMPTY)
     _run_callbacks(objects, arguments, line)
@@ -144,9 +140,7 @@ def call_method(
 def enter(objects: Objects, managers: Values, line: int, is_async: bool) -> Values:
     objects.resume(managers, "context", line)
     objects.special(managers, "__aexit__" if is_async else "__exit__", line)
-    return objects.special(managers, "__aenter__" if is_async else "__enter__", line) | unwrap(
-        managers, "items"
-    )
+    return objects.special(managers, "__aenter__" if is_async else "__enter__", line) | unwrap(managers, "items")
 
 
 def _run_callbacks(objects: Objects, arguments: Arguments, line: int) -> None:
@@ -161,9 +155,7 @@ def _run(objects: Objects, callbacks: Values, line: int) -> None:
 
 
 def _partial(objects: Objects, arguments: Arguments) -> Values:
-    rest: Arguments = {
-        p - 1 if isinstance(p, int) else p: values for p, values in arguments.items() if p != 0
-    }
+    rest: Arguments = {p - 1 if isinstance(p, int) else p: values for p, values in arguments.items() if p != 0}
     count = max((place + 1 for place in rest if isinstance(place, int)), default=0)
     made = set()
     for callee in arguments.get(0, EMPTY):

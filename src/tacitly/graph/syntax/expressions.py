@@ -170,9 +170,7 @@ class Expressions:
 
     def _compare(self, node: ast.Compare) -> Instruction:
         parts: list[Instruction] = []
-        for left, operator, right in zip(
-            [node.left, *node.comparators], node.ops, node.comparators, strict=False
-        ):
+        for left, operator, right in zip([node.left, *node.comparators], node.ops, node.comparators, strict=False):
             sides = self.lower(left), self.lower(right)
             if isinstance(operator, ast.In | ast.NotIn):
                 parts.append(("contains", *sides, string_of(left), node.lineno))
@@ -206,18 +204,14 @@ class Expressions:
         ]
         return ("record", keys, combine("either", parts)) if keys else combine("either", parts)
 
-    def _comprehension(
-        self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
-    ) -> Instruction:
+    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Instruction:
         first = self.lower(node.generators[0].iter)
         targets = [part for loop in node.generators for part in ast.walk(loop.target)]
         steps: list[Instruction] = []
         with self._private_names(part.id for part in targets if isinstance(part, ast.Name)):
             for loop in node.generators:
                 source = self.lower(loop.iter) if steps else first
-                steps.append(
-                    self.assign(loop.target, ("each", source, bool(loop.is_async), loop.iter.lineno))
-                )
+                steps.append(self.assign(loop.target, ("each", source, bool(loop.is_async), loop.iter.lineno)))
                 steps += map(self.test, loop.ifs)
             if isinstance(node, ast.DictComp):
                 results = [wrap("keys", self.lower(node.key)), wrap("values", self.lower(node.value))]

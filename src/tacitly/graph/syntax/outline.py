@@ -107,9 +107,7 @@ class Outline:
         header = ("class", bases, methods, scope.fields, scope.is_protocol)
         scope.body = [(node.lineno, header), *body]
 
-    def _function(
-        self, scope: Scope, parent: Scope, node: Definition, binding: str, decorators: list[str]
-    ) -> None:
+    def _function(self, scope: Scope, parent: Scope, node: Definition, binding: str, decorators: list[str]) -> None:
         abstract = _is_declared_abstract(parent, decorators)
         function = describe(node, scope.id, scope.qualname, nested=_is_nested(scope), abstract=abstract)
         self.functions.append(function)

@@ -35,12 +35,7 @@ class Scope(Expressions):
         self._define = define
 
     def block(self, statements: Sequence[ast.stmt]) -> Block:
-        return [
-            (node.lineno, step)
-            for node in statements
-            for step in self._statement(node)
-            if step is not NOTHING
-        ]
+        return [(node.lineno, step) for node in statements for step in self._statement(node) if step is not NOTHING]
 
     def annotation(self, node: ast.expr | None) -> Instruction:
         return lower_annotation(node, self.lower)
@@ -155,10 +150,6 @@ class Scope(Expressions):
                 yield self.bind(alias.asname or dotted, ("import", dotted, 0, ""))
             elif alias.name == "*":
                 self.has_star_import = True
-                yield self.bind(
-                    "*", ("either", [("name", "*", 0), ("import", node.module or "", node.level, "")])
-                )
+                yield self.bind("*", ("either", [("name", "*", 0), ("import", node.module or "", node.level, "")]))
             else:
-                yield self.bind(
-                    alias.asname or alias.name, ("import", node.module or "", node.level, alias.name)
-                )
+                yield self.bind(alias.asname or alias.name, ("import", node.module or "", node.level, alias.name))

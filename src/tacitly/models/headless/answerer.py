@@ -23,9 +23,7 @@ _ANSWER_SECONDS = 15 * 60
 _MEMORY_MB = 8192
 _SHOWN_CHARACTERS = 600
 
-_FORMAT = (
-    "{prompt}\n\nEnd with a message that holds only one JSON object, valid against this schema:\n{schema}\n"
-)
+_FORMAT = "{prompt}\n\nEnd with a message that holds only one JSON object, valid against this schema:\n{schema}\n"
 _RETRY = (
     "{prompt}\nAn earlier try ended with the message below. Any edits that it made are still in place.\n\n"
     "{text}\n\nIt was rejected: {error}\nGive a corrected answer.\n"
@@ -48,9 +46,7 @@ class HeadlessAnswerer:
         self._host = _HOSTS[self._name]
         program = shutil.which(self._name)
         if program is None:
-            raise TacitlyError(
-                f"{self._name} is not on PATH. Install it: npm install -g {self._host.package}"
-            )
+            raise TacitlyError(f"{self._name} is not on PATH. Install it: npm install -g {self._host.package}")
         self._program = Path(program).resolve()
         self._hidden = hidden
         self.isolated = enforced
@@ -82,9 +78,7 @@ class HeadlessAnswerer:
     async def _run(self, prompt: str, workspace: Workspace, home: Path) -> Finished:
         folder = workspace.folder.resolve()
         # Read afresh each time, since the user's own use of the host renews the sign-in.
-        launch = await asyncio.to_thread(
-            self._host.launch, folder, writable=workspace.writable, confined=self.isolated
-        )
+        launch = await asyncio.to_thread(self._host.launch, folder, writable=workspace.writable, confined=self.isolated)
         if launch is None:
             raise TacitlyError(f"{self._name} is not signed in. {self._host.sign_in}")
         for name, content in launch.files.items():
@@ -120,9 +114,7 @@ class HeadlessAnswerer:
 
 def _installation(program: Path) -> Path:
     """npm may put a package's dependencies beside it."""
-    return next(
-        (folder for folder in reversed(program.parents) if folder.name == "node_modules"), program.parent
-    )
+    return next((folder for folder in reversed(program.parents) if folder.name == "node_modules"), program.parent)
 
 
 def _parse(text: str, answer_type: type[AnswerT]) -> AnswerT:

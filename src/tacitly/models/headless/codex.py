@@ -45,9 +45,7 @@ class Codex:
             auth["tokens"]["refresh_token"] = ""
         config = pick(settings, *_SETTINGS) | {
             "model_providers": {settings["model_provider"]: provider} if provider else {},
-            "projects": {
-                str(folder): {"trust_level": "untrusted"} for folder in (workspace, *workspace.parents)
-            },
+            "projects": {str(folder): {"trust_level": "untrusted"} for folder in (workspace, *workspace.parents)},
             "features": dict.fromkeys(_FEATURES_OFF, False),
             "approval_policy": "never",
             "web_search": "disabled",

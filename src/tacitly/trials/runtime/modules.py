@@ -24,9 +24,7 @@ def import_file(filename: str) -> types.ModuleType:
     folder = os.path.dirname(filename)
     if not os.path.exists(os.path.join(folder, "__init__.py")) and folder not in sys.path:
         sys.path.append(folder)  # a script imports its neighbours by their bare names
-    roots = [
-        root for root in os.environ["PYTHONPATH"].split(os.pathsep) if filename.startswith(root + os.sep)
-    ]
+    roots = [root for root in os.environ["PYTHONPATH"].split(os.pathsep) if filename.startswith(root + os.sep)]
     failures: list[Exception] = []
     for root in [*sorted(roots, key=len, reverse=True), *({folder} & set(sys.path))]:
         name = os.path.relpath(filename, root)[: -len(".py")].replace(os.sep, ".").removesuffix(".__init__")

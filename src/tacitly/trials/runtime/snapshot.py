@@ -94,7 +94,8 @@ def snapshot(value: Any, budget: int = 5000) -> Any:
 def key_text(key: Any, depth: int = 2) -> str:
     """A dict's key or a set's member, by its nearest plain parts only: it may lead back to its own container."""
     kind: type = type(key)
-    if kind in _PLAIN or issubclass(kind, _FUNCTIONS) or not _SELF_CONTAINED.isdisjoint(_lineage(kind)):
+    lineage = _lineage(kind)
+    if kind in _PLAIN or issubclass(kind, _FUNCTIONS) or not _SELF_CONTAINED.isdisjoint(lineage):
         return str(snapshot(key))
     if issubclass(kind, str):
         return repr(scrub(str.__str__(key)))

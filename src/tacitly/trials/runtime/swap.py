@@ -63,9 +63,7 @@ def install_edits(root: str, edits: list[dict[str, Any]]) -> None:
     for edit in edits:
         filename = os.path.join(root, edit["path"])
         tree = trees.setdefault(filename, parsed(filename))
-        edited.append(
-            (edit, filename, next(c for c in _chains(tree.body, []) if c[-1].lineno == edit["line"]))
-        )
+        edited.append((edit, filename, next(c for c in _chains(tree.body, []) if c[-1].lineno == edit["line"])))
     for edit, filename, chain in edited:
         _apply(edit, filename, chain)
     for _, filename, chain in edited:
@@ -140,9 +138,7 @@ def _replace(filename: str, codes: dict[tuple[str, int], types.CodeType]) -> Non
                 continue
             if new.co_freevars != old.co_freevars:
                 extra = ", ".join(sorted(set(new.co_freevars) ^ set(old.co_freevars)))
-                raise NameError(
-                    f"{old.co_name} must use the enclosing variables that the original does: {extra}"
-                )
+                raise NameError(f"{old.co_name} must use the enclosing variables that the original does: {extra}")
             function.__code__ = new
 
 

@@ -72,9 +72,7 @@ def _confine(ruleset: int, seccomp: bytes) -> None:
     call_libc("syscall", _LANDLOCK_RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
     steps = ctypes.create_string_buffer(seccomp)
-    _prctl(
-        _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, struct.pack("HP", len(seccomp) // 8, ctypes.addressof(steps))
-    )
+    _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, struct.pack("HP", len(seccomp) // 8, ctypes.addressof(steps)))
 
 
 def _set_limits(memory_bytes: int) -> None:

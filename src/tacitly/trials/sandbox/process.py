@@ -81,9 +81,7 @@ class Sandbox:
         finally:
             await asyncio.shield(_stop(starting))
 
-    async def run(
-        self, argv: Sequence[str | Path], cwd: Path, *, timeout: float, input: str = ""
-    ) -> Finished:
+    async def run(self, argv: Sequence[str | Path], cwd: Path, *, timeout: float, input: str = "") -> Finished:
         code = None
         stdout, stderr = _Output(), _Output()
         async with self.start(argv, cwd, stderr=PIPE) as process:
@@ -180,6 +178,4 @@ class _Output:
 
     def text(self) -> str:
         gap = f"\n[{self._dropped} bytes left out]\n".encode() if self._dropped else b""
-        return (self._kept[: _KEPT_OUTPUT // 2] + gap + self._kept[_KEPT_OUTPUT // 2 :]).decode(
-            errors="replace"
-        )
+        return (self._kept[: _KEPT_OUTPUT // 2] + gap + self._kept[_KEPT_OUTPUT // 2 :]).decode(errors="replace")
