@@ -63,6 +63,7 @@ def test_agents_at_once_get_different_questions(make_repository):
         taken = list(filter(None, agents.map(lambda _: Project(repository.root).work.next(), range(6))))
     assert sorted(one.function for one in taken) == [shop.ADD, shop.TOTAL, "shop/cart.py::checkout"]
     work = Project(repository.root).work
+    assert work.show(taken[0].id) == taken[0]
     work.release(taken[0].id)
     assert work.next(kinds=["attempt"]) is None
     assert work.next(function=taken[0].function).id == taken[0].id

@@ -64,11 +64,14 @@ class Work:
                 time.sleep(_POLL_SECONDS)
         if posted.workspace and not Path(posted.workspace).is_dir():  # the temporary folder was cleared
             self._advance()
-        command = shlex.join([*_program(), "-C", str(self._repository.root)])
+        return self.show(posted.id)
+
+    def show(self, id: str) -> Assignment:
+        """A question again, without taking it."""
+        posted = self._queue.get(id)
+        prompt = instructions(posted, shlex.join([*_program(), "-C", str(self._repository.root)]))
         schema = ANSWER_TYPES[posted.kind].model_json_schema()
-        return Assignment(
-            posted.id, posted.kind, posted.subject, instructions(posted, command), schema, posted.workspace
-        )
+        return Assignment(posted.id, posted.kind, posted.subject, prompt, schema, posted.workspace)
 
     def answer(self, id: str, text: str) -> None:
         """`text` is JSON. Raises `TacitlyError`, and leaves the question open, where it does not fit."""

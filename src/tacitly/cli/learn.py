@@ -79,8 +79,6 @@ def _described(report: "Report") -> str:
 @_tokens_option
 def solve(task: str, as_json: bool, **choices: Any) -> None:
     """Have the built-in agent do TASK in a copy, and print the diff for `git apply`."""
-    from tacitly.practice.report import describe_usage
-
     if choices["model"] == "work":
         say("Waiting for your agent to run `tacitly work next`.")
     solved = project().solve(task, _options(**choices))
@@ -88,7 +86,7 @@ def solve(task: str, as_json: bool, **choices: Any) -> None:
         show(True, solved, str)
     else:
         click.echo(solved.diff.encode("utf-8", "surrogateescape"), nl=False)
-        say(f"{solved.summary}\nTold {len(solved.lessons)} lessons; used {describe_usage(solved.usage)}.")
+        say(f"{solved.summary}\nTold {len(solved.lessons)} lessons; used {solved.usage}.")
     sys.exit(0 if solved.finished and solved.diff else 1)
 
 

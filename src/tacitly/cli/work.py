@@ -68,6 +68,15 @@ def list_open(as_json: bool) -> None:
     show(as_json, {"questions": rows}, lambda: "\n".join(lines) or "No question is open.")
 
 
+@work.command("show")
+@click.argument("question", metavar="ID")
+@json_option
+def show_again(question: str, as_json: bool) -> None:
+    """Print a question again."""
+    assignment = project().work.show(question)
+    show(as_json, assignment, lambda: assignment.prompt)
+
+
 @work.command()
 @click.argument("question", metavar="ID")
 def release(question: str) -> None:

@@ -7,7 +7,7 @@ from collections import Counter
 
 from tacitly.graph import Function, Graph
 from tacitly.project.errors import TacitlyError
-from tacitly.project.repository import Repository
+from tacitly.project.repository import Repository, is_product_path
 from tacitly.project.words import words
 
 _PLACE = re.compile(r"(?P<path>.+?\.py)(:(?P<first>\d+)([-:,](?P<last>\d+))?)?")
@@ -75,7 +75,11 @@ def _from_text(repository: Repository, graph: Graph, text: str) -> list[Function
             namesakes = [f for f in graph.named(name) or graph.named(name.rpartition(".")[2]) if not f.is_test]
             namesakes = [function for function in namesakes if function in files] or namesakes
             found += namesakes if len(namesakes) <= _MAX_NAMESAKES else []
-    return list(dict.fromkeys(found)) or _described(files or graph.functions(), text) or files
+    return (
+        list(dict.fromkeys(found))
+        or _described(files or [f for f in graph.functions() if is_product_path(f.path)], text)
+        or files
+    )
 
 
 def _described(functions: list[Function], text: str) -> list[Function]:

@@ -24,7 +24,7 @@ class LessonStore:
         self._repository = repository
         self.folder = repository.state_path("lessons")
         self._index = open_database(repository, "lessons", _MIGRATIONS)
-        self._refresh()
+        self.refresh()
 
     @property
     def problems(self) -> list[tuple[str, str]]:
@@ -65,7 +65,7 @@ class LessonStore:
         rows = (json.loads(fields) for (fields,) in self._index.execute(query, values))
         return [Lesson(**{**row, "witness": row["witness"] and Witness(**row["witness"])}) for row in rows]
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         entries = os.scandir(self.folder) if self.folder.is_dir() else ()
         stamps = {
             entry.name.removesuffix(_SUFFIX): _stamp(entry.stat(follow_symlinks=False))

@@ -28,6 +28,7 @@ class Asker:
         self.isolated = answerer.isolated
         self.max_tokens = max_tokens
         self.jobs = jobs
+        self.say: Callable[[str], None] = lambda line: None
         self.asked: set[str] = set()
         self._queue = queue
         self._answerer = answerer
@@ -72,6 +73,8 @@ class Asker:
                 self._queue.record(name, answer.model_dump_json())
             finally:
                 self._queue.charge(name, usage)
+        if usage.tokens:
+            self.say(f"  {answer_type.kind} {subject}".rstrip() + f": {self.spent} so far")
         return answer
 
 

@@ -48,6 +48,9 @@ class Usage:
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    def __str__(self) -> str:
+        return f"{'about ' * self.estimated}{self.tokens:,} tokens{f', ${self.dollars:.2f}' * bool(self.dollars)}"
+
     def add(self, other: "Usage") -> None:
         self.input_tokens += other.input_tokens
         self.output_tokens += other.output_tokens

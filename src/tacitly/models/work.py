@@ -33,7 +33,7 @@ class WorkAnswerer:
 
 def instructions(question: Posted, command: str) -> str:
     """All that an agent needs to answer, with no other context. `command` starts Tacitly on this repository."""
-    lines = [f"# Question {question.id} ({question.kind})", ""]
+    lines = [f"# Question {question.id} ({question.kind})", f"`{command} work show {question.id}` prints it again.", ""]
     if question.kind == "attempt":
         lines += [
             "This needs a fresh context. If you have seen this function's body, give the question to a new "

@@ -11,7 +11,6 @@ from tacitly.models.asker import Asker
 from tacitly.practice.masking import body_tokens, make_masked_copy, similarity, stub
 from tacitly.practice.studio import Skipped, Studio
 from tacitly.practice.tasks import Task
-from tacitly.project.digest import digest
 from tacitly.trials.baseline import Baseline, Discrepancy
 from tacitly.trials.runtime.rewrite import DEFINITIONS, Definition, body_of, parse_definition
 
@@ -51,8 +50,7 @@ async def attempt(studio: Studio, asker: Asker, task: Task) -> list[Round]:
             previous=rounds[-1].source if rounds else "",
             feedback=_feedback(task, rounds[-1]) if rounds else [],
         )
-        key = digest(function.id, function.fingerprint, task.probes, answer)
-        rounds.append(await studio.journal.once("step", key, Round, partial(_judge, studio, task, answer)))
+        rounds.append(await studio.once(function, (task.probes, answer), Round, partial(_judge, studio, task, answer)))
         if not asker.isolated and not rounds[0].error and _is_copy(studio, function, rounds[0].source):
             raise Skipped("the attempt matches the original too closely to teach anything")
     if all(one.error for one in rounds):

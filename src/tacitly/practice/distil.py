@@ -58,8 +58,9 @@ async def distil(studio: Studio, asker: Asker, task: Task, rounds: list[Round]) 
             break
         faults = []
         for draft in answer.lessons:
-            key = digest(function.id, function.fingerprint, draft, asker.isolated)
-            verdict = await studio.journal.once("step", key, Verdict, partial(_examine, studio, asker, task, draft))
+            verdict = await studio.once(
+                function, (draft, asker.isolated), Verdict, partial(_examine, studio, asker, task, draft)
+            )
             if verdict.lesson:
                 lessons.append(verdict.lesson)
             elif verdict.can_be_mended:

@@ -1,6 +1,7 @@
 """Proposes drills: omissions that the graph or the codebase's habits suggest are part of a contract."""
 
 import ast
+import asyncio
 import re
 from collections import defaultdict
 from contextlib import suppress
@@ -61,13 +62,14 @@ class Drill:
         return min(len(self.peers), 4) + 2 * bool(self.readers) + (self.omission.kind in ("write", "call"))
 
 
-def propose_drills(studio: Studio, survey: Survey, only: set[str]) -> list[Drill]:
+async def propose_drills(studio: Studio, survey: Survey, only: set[str]) -> list[Drill]:
     """The most promising first."""
     found: list[Drill] = []
     doers: dict[tuple[str, str], dict[Function, None]] = defaultdict(dict)
     for function in studio.functions:
         if function.is_nested or function.path not in survey.lines:
             continue
+        await asyncio.sleep(0)  # on a large repository, lets the time limit and Ctrl-C in
         with suppress(Skipped):
             definition = studio.definition(function)
             calls = [edge for edge in studio.graph.outgoing(function.id) if edge.kind == "call"]

@@ -9,7 +9,7 @@ from tacitly.models.asker import Asker, together
 from tacitly.models.questions import Unanswered
 from tacitly.practice.studio import Studio
 
-_OFFERS_PER_QUESTION = 60
+_OFFERS_PER_QUESTION = 36  # agents' shells cut output near 30,000 characters
 _LESSONS_PER_QUESTION = 40
 _EXCERPT_LINES = 6
 

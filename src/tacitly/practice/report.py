@@ -19,6 +19,7 @@ class Outcome:
 
 @dataclass
 class Report:
+    model: str | None = None
     lessons: list[Lesson] = field(default_factory=list)
     """Those that were learned, without their propagated copies."""
     propagated: int = 0
@@ -34,18 +35,16 @@ class Report:
     tokens_per_function: int = 0
     seconds: float = 0.0
 
+    @property
+    def practised(self) -> int:
+        return sum(outcome.rounds > 0 for outcome in self.functions)
+
     def summary(self) -> str:
-        practised = sum(outcome.rounds > 0 for outcome in self.functions)
-        work = (
-            f"{practised} of {len(self.functions)} functions practised" if self.functions else f"{self.drills} drills"
-        )
-        lines = [f"Learned {len(self.lessons)} lessons, and {self.propagated} copies for neighbours: {work}."]
+        if not (self.functions or self.drills or self.lessons or self.stopped or self.failed):
+            return "There is nothing new to practise."
+        work = f"practised {self.practised} of {len(self.functions)}" if self.model else f"{self.drills} drills"
+        lines = [f"Lessons learned: {len(self.lessons)}, with {self.propagated} copies for neighbours ({work})."]
         if self.usage.tokens:
-            each = f"; {self.tokens_per_function:,} for each function practised" * bool(practised)
-            lines.append(f"Used {describe_usage(self.usage)}{each}.")
+            each = f"; {self.tokens_per_function:,} for each function practised" * bool(self.practised)
+            lines.append(f"Used {self.usage}{each}.")
         return "\n".join(lines)
-
-
-def describe_usage(usage: Usage) -> str:
-    dollars = f", ${usage.dollars:.2f}" if usage.dollars else ""
-    return f"{'about ' * usage.estimated}{usage.tokens:,} tokens{dollars}"

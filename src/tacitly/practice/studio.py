@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from pathspec import GitIgnoreSpec
 
@@ -14,6 +15,7 @@ from tacitly.graph import Edge, Function, Graph
 from tacitly.lessons.organise import neighbours
 from tacitly.models.questions import Workspace
 from tacitly.project.digest import digest
+from tacitly.project.errors import TacitlyError
 from tacitly.project.journal import Journal
 from tacitly.project.repository import Repository, is_product_path
 from tacitly.project.scratch import scratch_folder
@@ -23,9 +25,10 @@ from tacitly.trials.lab import Lab
 from tacitly.trials.runtime.rewrite import Definition, body_of, parse_definition
 from tacitly.trials.survey import Survey, take_survey
 
-_SHOWN_NEIGHBOURS = 8
+T = TypeVar("T")
+_SHOWN_NEIGHBOURS = 6
 _NAMED_NEIGHBOURS = 16
-_EXCERPT_LINES = 30
+_EXCERPT_LINES = 24
 
 
 class Skipped(Exception):
@@ -60,6 +63,17 @@ class Studio:
     @cached_property
     def by_id(self) -> dict[str, Function]:
         return {function.id: function for function in self.functions}
+
+    def require_practicable(self, names: tuple[str, ...]) -> None:
+        if not self.functions:
+            raise TacitlyError(f"{self.lab.environment.repository.root} has no Python functions to learn from.")
+        if others := set(names) - self.by_id.keys():
+            raise TacitlyError(f"{min(others)} is a test, an example, a script or excluded, and is not practised.")
+
+    async def once(self, function: Function, inputs: object, kind: type[T], step: Callable[[], Awaitable[T]]) -> T:
+        """A step that runs code. Its result is kept, since the next question quotes it and must come out the same."""
+        key = digest(function.id, self.source(function), self.lab.environment.stamp, kind.__name__, inputs)
+        return await self.journal.once("step", key, kind, step)
 
     def state_flows(self, function: str) -> list[Edge]:
         """The edges along which others read the state that `function` writes."""
@@ -119,11 +133,8 @@ class Studio:
     @cached_property
     def _state(self) -> str:
         environment = self.lab.environment
-        paths = [
-            *(self.lab.original / path for path in environment.files),
-            *environment.interpreter.site_folders,
-        ]
-        return digest(environment.interpreter.executable, [p.stat().st_mtime_ns for p in paths if p.exists()])
+        times = [(path, (self.lab.original / path).stat().st_mtime_ns) for path in environment.files]
+        return digest(environment.stamp, times)
 
     @cached_property
     def _survey(self) -> asyncio.Task[Survey]:
@@ -137,7 +148,7 @@ class Studio:
                 self.say(f"Tests: {len(survey.tests)} of {survey.collected} ran and passed in the sandbox.")
             return survey
 
-        return asyncio.create_task(self.journal.once("survey", self._state, Survey, take))
+        return asyncio.create_task(self.journal.once("survey", digest(self._state, self.survey_seconds), Survey, take))
 
     async def survey(self) -> Survey:
         return await self._survey
@@ -174,4 +185,4 @@ class Studio:
 
     def _workspaces(self, function: Function, masked: bool) -> Path:
         base = scratch_folder(self.lab.environment.repository, "workspaces")
-        return base / digest(function.id, function.fingerprint, masked)
+        return base / digest(function.id, self.source(function), masked)

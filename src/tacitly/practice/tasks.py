@@ -55,7 +55,7 @@ async def make_task(studio: Studio, asker: Asker, function: Function) -> Task:
     async def first_gate() -> Gate:
         return await _gate(studio, function, await covering_tests(studio, function))
 
-    gate = await studio.journal.once("step", digest(function.id, function.fingerprint), Gate, first_gate)
+    gate = await studio.once(function, "tests", Gate, first_gate)
     tests = [probe.name for probe in gate.probes]
     lines = studio.source(function).split("\n")
     faults: list[str] = []
@@ -73,8 +73,7 @@ async def make_task(studio: Studio, asker: Asker, function: Function) -> Task:
             faults=faults,
         )
         probes = list(dict.fromkeys([*gate.probes, *(snippet(code) for code in draft.probes if code.strip())]))
-        key = digest(function.id, function.fingerprint, probes)
-        gate = await studio.journal.once("step", key, Gate, partial(_gate, studio, function, probes))
+        gate = await studio.once(function, probes, Gate, partial(_gate, studio, function, probes))
         if not gate.refusal:
             requirement = blot_out(draft.requirement, telling_lines(studio, function))
             return Task(function, module, requirement, gate.probes)

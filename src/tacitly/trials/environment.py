@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from tacitly.project.digest import digest
 from tacitly.project.repository import Repository
 from tacitly.trials.copies import files_to_copy, import_roots, top_level_names
 from tacitly.trials.interpreter import Interpreter
@@ -32,6 +33,12 @@ class Environment:
     @cached_property
     def files(self) -> list[str]:
         return files_to_copy(self.repository)
+
+    @cached_property
+    def stamp(self) -> str:
+        """Changes when the interpreter does, or a package is installed or removed."""
+        times = [folder.stat().st_mtime_ns for folder in self.interpreter.site_folders if folder.exists()]
+        return digest(self.interpreter.executable, self.sandboxed, times)
 
     @cached_property
     def own_names(self) -> set[str]:

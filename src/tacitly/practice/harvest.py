@@ -1,0 +1,43 @@
+"""Stores a run's lessons as they come, and organises them at its end."""
+
+from tacitly.lessons.lesson import Lesson
+from tacitly.lessons.organise import Judge, propagate, settle
+from tacitly.lessons.store import LessonStore
+from tacitly.practice.report import Report
+from tacitly.practice.studio import Studio
+
+
+class Harvest:
+    def __init__(self, studio: Studio, report: Report, teacher: str) -> None:
+        self._studio = studio
+        self._report = report
+        self._unorganised = f"unorganised {teacher}"
+        self.store = LessonStore(studio.lab.environment.repository)
+
+    def keep(self, lesson: Lesson) -> None:
+        """At once, so that it is told even if this run gets no further."""
+        self._studio.journal.put(self._unorganised, lesson.id, True)
+        if self.store.add(lesson):
+            self._report.lessons.append(lesson)
+
+    async def organise(self, judge: Judge, depth: int) -> None:
+        """Writes nothing until every question is answered, so that a resumed run asks the same ones."""
+        studio = self._studio
+        waiting = set(studio.journal.keys(self._unorganised))
+        stored = {lesson.id: lesson for lesson in self.store.all()}
+        new = [lesson for lesson in stored.values() if lesson.id in waiting and lesson.status == "active"]
+        confident = [lesson for lesson in new if lesson.confidence >= studio.settings.threshold]
+        copies = [copy for copy in await propagate(confident, studio.graph, judge, depth) if copy.id not in stored]
+        settled = await settle([*new, *copies], list(stored.values()), judge)
+
+        # Someone may have edited or retired a lesson while the model was thinking.
+        self.store.refresh()
+        now = {lesson.id: lesson for lesson in self.store.all()}
+        for lesson in settled:
+            if lesson.id not in stored:
+                is_wanted = lesson.status == "active" and now.get(lesson.root) == stored[lesson.root]
+                self._report.propagated += is_wanted and self.store.add(lesson)
+            elif lesson != stored[lesson.id] == now.get(lesson.id):
+                self.store.save(lesson)
+        self._report.lessons = [lesson for lesson in settled if lesson.id in waiting and lesson.status == "active"]
+        studio.journal.forget(self._unorganised)
