@@ -32,6 +32,8 @@ CASES = {
     "nan": ("def f(): return float('nan')", "def f(): return -float('nan')", "f()", None),
     "error": ("def f(): raise KeyError", "def f(): raise IndexError", "try: f()\nexcept LookupError: pass", "call 1 raises"),
     "argument": ("def f(x): x.append(1)", "def f(x): x + [1]", "f([])", "call 1 leaves x[0]"),
+    "own keywords": ("def f(**given): given['a'] = 1", "def f(**given): pass", "f()", None),
+    "keyword": ("def f(**given): given['a'].append(1)", "def f(**given): pass", "f(a=[])", "call 1 leaves given['a'][0]"),
     "global": ("def f(): REGISTRY['a'] = 1", "def f(): pass", "f()", "shared app.REGISTRY['a']"),
     "class": ("def f(): Box.made.append(1)", "def f(): pass", "f()", "shared app.Box.made"),
     "environment": ("def f(): os.environ['A'] = '1'", "def f(): pass", "f()", "shared os.environ['A']"),

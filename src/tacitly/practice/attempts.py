@@ -12,7 +12,7 @@ from tacitly.practice.masking import body_tokens, make_masked_copy, similarity, 
 from tacitly.practice.studio import Skipped, Studio
 from tacitly.practice.tasks import Task
 from tacitly.trials.baseline import Baseline, Discrepancy
-from tacitly.trials.runtime.rewrite import DEFINITIONS, Definition, body_of, parse_definition
+from tacitly.trials.runtime.rewrite import DEFINITIONS, Definition, body_of, parameter_names, parse_definition
 
 _COPY_SIMILARITY = 0.98
 _COPY_TOKENS = 60  # a shorter body has few other ways to be written
@@ -78,7 +78,7 @@ def extract_function(code: str, original: Definition) -> Definition:
     if not named:
         raise ValueError(f"it does not define `{original.name}`")
     definition = named[-1]
-    if type(definition) is not type(original) or _parameters(definition) != _parameters(original):
+    if type(definition) is not type(original) or parameter_names(definition) != parameter_names(original):
         raise ValueError("the signature must stay as it is")
     beside = [
         node
@@ -90,10 +90,6 @@ def extract_function(code: str, original: Definition) -> Definition:
     definition.body = [*beside, *body_of(definition)] or [ast.Pass()]
     definition.decorator_list = []
     return definition
-
-
-def _parameters(definition: Definition) -> set[str]:
-    return {node.arg for node in ast.walk(definition.args) if isinstance(node, ast.arg)}
 
 
 def _feedback(task: Task, last: Round) -> list[str]:

@@ -6,7 +6,7 @@ from collections import Counter
 from tacitly.graph import Function
 from tacitly.practice.omissions import Omission, last_name
 from tacitly.project.words import words
-from tacitly.trials.runtime.rewrite import DEFINITIONS, Definition
+from tacitly.trials.runtime.rewrite import DEFINITIONS, Definition, parameter_names
 
 
 def is_evident(function: Function, definition: Definition, omission: Omission) -> bool:
@@ -15,7 +15,7 @@ def is_evident(function: Function, definition: Definition, omission: Omission) -
         return True
     if omission.kind == "wrapper":
         return False
-    parameters = {node.arg for node in ast.walk(definition.args) if isinstance(node, ast.arg)} - {
+    parameters = set(parameter_names(definition)) - {
         "self",
         "cls",
     }

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,7 +23,7 @@ from tacitly.project.scratch import scratch_folder
 from tacitly.project.settings import Settings
 from tacitly.trials.copies import mirror
 from tacitly.trials.lab import Lab
-from tacitly.trials.runtime.rewrite import Definition, body_of, parse_definition
+from tacitly.trials.runtime.rewrite import Definition, body_of, parameter_names, parse_definition
 from tacitly.trials.survey import Survey, take_survey
 
 T = TypeVar("T")
@@ -101,16 +102,21 @@ class Studio:
         """The signature, the summary and up to `limit` lines of the body, those nearest `focus` first."""
         lines = self.lines(function.path)
         try:
-            body = body_of(self.definition(function))
+            definition = self.definition(function)
         except Skipped:
-            body = []
-        start = function.line + body[0].lineno - 1 if body else function.line + 1
+            return lines[function.line - 1]
+        start = function.line - 1 + next((node.lineno for node in body_of(definition)), function.end_line)
         code = [n for n in range(start, function.end_line + 1) if lines[n - 1].strip()]
-        kept = sorted(sorted(code, key=lambda n: min((abs(n - line) for line in focus), default=n))[:limit])
-        shown = [lines[function.line - 1] + (f"  # {function.summary[:160]}" if function.summary else "")]
-        for previous, number in zip([start - 1, *kept], kept, strict=False):
-            shown += ["    ..."] * any(previous < n < number for n in code) + [lines[number - 1]]
+        kept = set(sorted(code, key=lambda n: min((abs(n - line) for line in focus), default=n))[:limit])
+        indent = " " * definition.col_offset
+        shown = [f"{indent}def {function.name}({', '.join(parameter_names(definition))}):"]
+        shown[0] += f"  # {function.summary[:160]}" * bool(function.summary)
+        for is_kept, numbers in groupby(code, kept.__contains__):
+            shown += [lines[number - 1] for number in numbers] if is_kept else [f"{indent}    ..."]
         return "\n".join(shown)
+
+    def decorators(self, function: Function) -> str:
+        return " ".join(line.strip() for line in self.lines(function.path)[function.first_line - 1 : function.line - 1])
 
     def meeting_lines(self, function: Function, other: str) -> set[int]:
         """The lines of `function` that join it to `other`."""
@@ -121,6 +127,7 @@ class Studio:
     def surroundings(self, function: Function) -> list[Neighbour]:
         copied = set(self.lab.environment.files)
         around = [pair for pair in neighbours(self.graph, function) if pair[0].path in copied]
+        around = [pair for pair in around if not pair[0].id.startswith(f"{function.id}.")]
         return [
             Neighbour(
                 other.id,

@@ -65,6 +65,7 @@ async def make_task(studio: Studio, asker: Asker, function: Function) -> Task:
             function.id,
             studio.workspace(function),
             function=function.id,
+            decorators=studio.decorators(function),
             numbered="\n".join(f"{number:3} {line}" for number, line in enumerate(lines, 1)),
             neighbours=studio.surroundings(function),
             module=module,

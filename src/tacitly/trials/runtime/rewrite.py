@@ -28,6 +28,12 @@ def body_of(definition: Definition) -> list[ast.stmt]:
     return definition.body[ast.get_docstring(definition, clean=False) is not None :]
 
 
+def parameter_names(definition: Definition) -> list[str]:
+    spec = definition.args
+    parameters = [*spec.posonlyargs, *spec.args, spec.vararg, *spec.kwonlyargs, spec.kwarg]
+    return [parameter.arg for parameter in parameters if parameter]
+
+
 def blocks(statements: list[ast.stmt]) -> Iterator[list[ast.stmt]]:
     """`statements` and every list of statements inside them."""
     yield statements
@@ -65,9 +71,10 @@ def mark_statements(definition: Definition, base: int = 0) -> None:
 
 def watch_calls(definition: Definition) -> None:
     """Hand the arguments, and whatever is returned, yielded or raised, to the recorder."""
-    spec = definition.args
-    parameters = [*spec.posonlyargs, *spec.args, spec.vararg, *spec.kwonlyargs, spec.kwarg]
-    arguments = ", ".join(f"{parameter.arg!r}: {parameter.arg}" for parameter in parameters if parameter)
+    values = {name: name for name in parameter_names(definition)}
+    if keywords := definition.args.kwarg:  # the dict itself is the function's own: no caller sees it change
+        values[keywords.arg] = f"{{**{keywords.arg}}}"
+    arguments = ", ".join(f"{name!r}: {value}" for name, value in values.items())
     wrapper: Any = ast.parse(f"with {WATCH}({{{arguments}}}) as {_CALL}: pass").body[0]
     for node in ast.walk(wrapper):
         ast.copy_location(node, definition.body[0])
