@@ -49,3 +49,9 @@ def test_a_snapshot_runs_none_of_the_value_s_code():
     value = Touchy()
     value.kept = 1
     assert snapshot(value) == {"": "Touchy", ".kept": 1}
+
+
+def test_where_the_budget_ends_is_no_difference():
+    rows = [[n] for n in range(9)]
+    few, many = ({**seen(None), "result": snapshot(value, 8)} for value in ({"b": rows}, {"a": [[0]], "b": rows}))
+    assert [difference.place for difference in differences(few, many)] == ["result['a']"]

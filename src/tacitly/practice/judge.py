@@ -1,5 +1,6 @@
 """A model's say in organising lessons, with many small decisions in each question."""
 
+import re
 from itertools import groupby
 
 from tacitly.lessons.lesson import Lesson
@@ -48,12 +49,10 @@ class ModelJudge:
 
     def _excerpt(self, offer: Offer) -> str:
         studio, neighbour = self._studio, offer.neighbour
-        named = {
-            name for name in offer.lesson.content.replace(".", "`").replace("(", "`").split("`") if name.isidentifier()
-        }
-        lines = studio.lines(neighbour.path)
-        focus = {n for n in range(neighbour.line + 1, neighbour.end_line + 1) if any(w in lines[n - 1] for w in named)}
-        return studio.excerpt(neighbour, studio.meeting_lines(neighbour, offer.lesson.anchor) or focus, _EXCERPT_LINES)
+        names = set(re.findall(r"\w{3,}", " ".join(re.findall("`([^`]+)`", offer.lesson.content)))) - {"self"}
+        body = enumerate(studio.lines(neighbour.path)[neighbour.line : neighbour.end_line], neighbour.line + 1)
+        focus = {number for number, line in body if not names.isdisjoint(re.findall(r"\w+", line))}
+        return studio.excerpt(neighbour, focus or studio.meeting_lines(neighbour, offer.lesson.anchor), _EXCERPT_LINES)
 
     async def _rulings(self, groups: list[list[Lesson]]) -> list[Ruling]:
         lessons = {lesson.root: lesson for group in groups for lesson in group}

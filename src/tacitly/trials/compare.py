@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from tacitly.trials.runtime.snapshot import UNSEEN
+
 RELATIVE_TOLERANCE = 1e-5
 ABSOLUTE_TOLERANCE = 1e-8
 _ABSENT = "<absent>"
@@ -46,7 +48,7 @@ def differences(expected: dict[str, Any], actual: dict[str, Any]) -> list[Differ
 
 
 def _walk(where: Where, left: Any, right: Any) -> Iterator[tuple[Where, Any, Any]]:
-    if left == right:
+    if left == right or UNSEEN in (left, right):
         return
     if isinstance(left, dict) and isinstance(right, dict) and left.get("") == right.get(""):
         for key in {**left, **right}:

@@ -18,6 +18,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+UNSEEN = "..."
+"""Stands for what lies past the budget. Where that ends moves with any change, so it equals everything."""
 _MAX_TEXT = 2000
 _MAX_ITEMS = 10_000
 _VOLATILE = re.compile(r"(?<= at 0x)[0-9a-f]+|(?<= id=')\d+|(?<=/tmp)[a-z0-9_]{8}\b")
@@ -69,7 +71,7 @@ def snapshot(value: Any, budget: int = 5000) -> Any:
     while queue:
         parent, key, value, ancestors = queue.popleft()
         if budget <= 0 or id(value) in ancestors:
-            parent[key] = f"<{type(value).__name__}>"
+            parent[key] = f"<{type(value).__name__}>" if id(value) in ancestors else UNSEEN
             continue
         try:
             node, children = _describe(value)
