@@ -73,7 +73,7 @@ def _rule(drill: Drill) -> str:
         case "wrapper":
             return f"{name} must use {code}, not the bare {_code(ast.unparse(omission.replacement), 50)}"
         case "keyword":
-            return f"{name} must pass {code} to `{ast.unparse(getattr(omission.node, 'func'))[-40:]}`"  # noqa: B009
+            return f"{name} must pass {code} to `{omission.callee}`"
         case "key":
             return f"{name} must put {code} in its dict"
     return f"{name} must also do {code}"

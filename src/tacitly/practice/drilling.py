@@ -11,9 +11,9 @@ from tacitly.trials.baseline import timeout_for
 from tacitly.trials.probes import Edit, Probe, Run
 from tacitly.trials.survey import Survey
 
-_MAX_TESTS = 40
+_MAX_TESTS = 80
 _TEST_SECONDS = 1.0
-_QUIET_SHARE = 0.34
+_QUIET_SHARE = 0.3
 _MAX_READERS = 3
 # Whoever made the mistake would see these at once, and needs no lesson.
 _BLUNT = (*MALFORMED, "fails with AttributeError", "fails with TypeError")

@@ -12,13 +12,17 @@ from tacitly.practice.evident import is_evident
 from tacitly.practice.omissions import Omission, omissions
 from tacitly.practice.studio import Skipped, Studio
 from tacitly.project.digest import digest
+from tacitly.trials.runtime.rewrite import Definition
 from tacitly.trials.survey import Survey
 
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
-_GUARDING_WRAPPERS = {"copy", "deepcopy", "lower", "casefold", "strip"}
+_COPIES = {"copy", "deepcopy"}
+_NORMALISERS = {"lower", "casefold", "strip"}
+_CALL_DEPTH = 3
 _EVERYDAY = 10  # a call that more functions make than this is the ordinary way to do things
 _PASSES_STATE_ON = re.compile(r"copy|clone|^__(eq|ne|hash|repr|getstate)__$")
-_COPIES = {"copy", "deepcopy"}
+_ONLY_UPDATES = re.compile(r"\s*\S+ [-+|]= ")
+_PROMISE = {"wrapper": 4, "key": 2, "write": 1, "call": 1, "keyword": 0}
 
 
 @dataclass(frozen=True)
@@ -48,23 +52,26 @@ class Drill:
     @property
     def rule(self) -> str:
         """The same for every drill that would teach the same lesson, and that lesson's id."""
+        omission = self.omission
+        if omission.kind == "keyword":
+            return digest("keyword", omission.subject)
         owner = self.callee.id if self.callee else self.readers[0].edge.via if self.readers else self.function.path
-        subject = self.omission.callee if self.omission.kind == "keyword" else self.omission.subject
-        return digest(self.omission.kind, subject, owner)
+        return digest(omission.kind, omission.subject, owner)
 
     @property
     def is_habit(self) -> bool:
-        """Whether others doing the same is reason enough for a lesson, with no reader to name."""
-        return self.omission.kind == "wrapper" or bool(self.peers and self.callee and self.omission.is_routine)
+        """Whether it can be a lesson with no reader to name."""
+        is_shared_routine = bool(self.peers and self.callee and self.omission.is_routine)
+        return self.omission.kind in ("wrapper", "keyword") or is_shared_routine
 
     @property
     def promise(self) -> float:
-        return min(len(self.peers), 4) + 2 * bool(self.readers) + (self.omission.kind in ("write", "call"))
+        return min(len(self.peers), 4) + 2 * bool(self.readers) + _PROMISE[self.omission.kind]
 
 
 async def propose_drills(studio: Studio, survey: Survey, only: set[str]) -> list[Drill]:
     """The most promising first."""
-    found: list[Drill] = []
+    found: list[tuple[Drill, Definition]] = []
     doers: dict[tuple[str, str], dict[Function, None]] = defaultdict(dict)
     for function in studio.functions:
         if function.is_nested or function.path not in survey.lines:
@@ -72,27 +79,28 @@ async def propose_drills(studio: Studio, survey: Survey, only: set[str]) -> list
         await asyncio.sleep(0)  # on a large repository, lets the time limit and Ctrl-C in
         with suppress(Skipped):
             definition = studio.definition(function)
-            calls = [edge for edge in studio.graph.outgoing(function.id) if edge.kind == "call"]
             for omission in omissions(definition):
-                drill = _drill(studio, survey, function, calls, omission)
+                drill = _drill(studio, survey, function, omission)
                 if function.name in _CONSTRUCTORS and omission.kind == "write" and not drill.callee:
                     continue  # giving an attribute its first value is no contract
                 doers[drill.rule, omission.habit][function] = None
-                if (
-                    drill.tests
-                    and function.id in (only or {function.id})
-                    and not is_evident(function, definition, omission)
-                ):
-                    found.append(drill)
-    for drill in found:
+                if drill.tests and function.id in (only or {function.id}):
+                    found.append((drill, definition))
+    drills = []
+    for drill, definition in found:
         drill.peers.extend(peer for peer in doers[drill.rule, drill.omission.habit] if peer != drill.function)
-    return sorted(filter(_has_other_end, found), key=lambda drill: (-drill.promise, -drill.tests.bit_count()))
+        if _has_other_end(studio, drill) and not is_evident(
+            drill.function, definition, drill.omission, len(drill.peers)
+        ):
+            drills.append(drill)
+            await asyncio.sleep(0)
+    return sorted(drills, key=lambda drill: (-drill.promise, -drill.tests.bit_count()))
 
 
-def _drill(studio: Studio, survey: Survey, function: Function, calls: list[Edge], omission: Omission) -> Drill:
+def _drill(studio: Studio, survey: Survey, function: Function, omission: Omission) -> Drill:
     offset = function.line - 1
     span = set(range(omission.statement.lineno + offset, (omission.node.end_lineno or 0) + offset + 1))
-    called = (e.target for e in calls if span & {*e.source_lines})
+    called = (e.target for e in studio.calls(function.id) if span & {*e.source_lines})
     callees = (studio.by_id[name] for name in called if name in studio.by_id)
     callee = next((c for c in callees if c.qualname.removesuffix(".__init__").split(".")[-1] == omission.callee), None)
     if callee and omission.kind != "wrapper":
@@ -102,20 +110,42 @@ def _drill(studio: Studio, survey: Survey, function: Function, calls: list[Edge]
     if not callee or omission.kind == "keyword":
         flows = [edge for edge in flows if re.findall(r"\w+", edge.via)[-1] in omission.names]
     readers = {studio.by_id[e.source]: e for e in flows if e.source in studio.by_id}
+    # What the callee itself calls runs less often without it, which would look like a change in the reader.
+    inside = {function.id, *(_reached(studio, callee.id) if callee and readers else ())}
     readings = [
         Reading(reader, edge)
         for reader, edge in readers.items()
-        if reader not in (function, callee) and not _PASSES_STATE_ON.search(reader.name)
+        if reader.id not in inside
+        and not _PASSES_STATE_ON.search(reader.name)
+        and not all(_ONLY_UPDATES.match(studio.lines(reader.path)[line - 1]) for line in edge.source_lines)
     ]
     return Drill(function, omission, callee, readings, [], survey.running(function.path, min(span)))
 
 
-def _has_other_end(drill: Drill) -> bool:
-    omission = drill.omission
-    if omission.kind != "wrapper" and drill.callee and len(drill.peers) > _EVERYDAY:
-        return False
+def _reached(studio: Studio, start: str) -> set[str]:
+    reached = frontier = {start}
+    for _ in range(_CALL_DEPTH):
+        frontier = {edge.target for name in frontier for edge in studio.calls(name)} - reached
+        reached = reached | frontier
+    return reached
+
+
+def _has_other_end(studio: Studio, drill: Drill) -> bool:
+    omission, callee = drill.omission, drill.callee
+    if omission.kind == "keyword":
+        return _is_easy_to_miss(studio, drill)
     if omission.kind != "wrapper":
-        return bool(drill.readers) or drill.is_habit
-    if drill.callee:
-        return bool(drill.peers) and drill.callee.name not in _CONSTRUCTORS
-    return omission.callee in _COPIES or (omission.callee in _GUARDING_WRAPPERS and len(drill.peers) > 1)
+        return bool(drill.readers or drill.is_habit) and not (callee and len(drill.peers) > _EVERYDAY)
+    if callee:
+        return bool(drill.peers or omission.callee in _COPIES) and callee.name not in _CONSTRUCTORS
+    return omission.callee in _COPIES or (omission.callee in _NORMALISERS and bool(drill.readers and drill.peers))
+
+
+def _is_easy_to_miss(studio: Studio, drill: Drill) -> bool:
+    """A keyword that the callee's signature does not ask for, or a switch that callers set alike."""
+    keyword, name = drill.omission.keyword, str(drill.omission.keyword.arg)
+    is_undeclared = drill.callee is not None and not re.search(rf"\b{name}\b", studio.source(drill.callee))
+    if is_undeclared or name.startswith("_"):
+        return bool(drill.readers or drill.peers)
+    is_switch = isinstance(keyword.value, ast.Constant) and isinstance(keyword.value.value, bool)
+    return is_switch and len(drill.peers) >= (1 if drill.callee else 2)

@@ -1,4 +1,4 @@
-"""Tells a function's own job, which nobody would leave out, from the bookkeeping around it."""
+"""Tells what nobody would leave out of a function from the bookkeeping around it."""
 
 import ast
 from collections import Counter
@@ -8,53 +8,88 @@ from tacitly.practice.omissions import Omission, last_name
 from tacitly.project.words import words
 from tacitly.trials.runtime.rewrite import DEFINITIONS, Definition, parameter_names
 
+_WIDESPREAD = 3
+_SHORT_BODY = 3
+_PAIRS = [
+    (words(first), words(second))
+    for first, second in (
+        ("start begin", "end stop finish"),
+        ("push append", "pop"),
+        ("enter aenter", "exit aexit"),
+        ("indent", "dedent"),
+        ("acquire", "release"),
+        ("open", "close"),
+    )
+]
 
-def is_evident(function: Function, definition: Definition, omission: Omission) -> bool:
-    subject = omission.text.partition("=")[0] if omission.kind == "keyword" else omission.subject
-    if words(subject) <= words(f"{function.name} {ast.get_docstring(definition) or ''}"):
+
+def is_evident(function: Function, definition: Definition, omission: Omission, peers: int) -> bool:
+    subject = words(str(omission.keyword.arg) if omission.kind == "keyword" else omission.subject)
+    if subject <= words(f"{function.name} {ast.get_docstring(definition) or ''}"):
         return True
+    is_statement = omission.kind in ("write", "call")
+    # What many functions do is a convention, even where it sounds like this one's job.
+    if peers < _WIDESPREAD or (omission.kind == "wrapper" and function.statements == 1):
+        sounds_like_its_job = 2 * len(subject & words(f"{function.qualname} {function.summary}")) >= len(subject)
+        if sounds_like_its_job or (is_statement and function.statements <= _SHORT_BODY):
+            return True
     if omission.kind == "wrapper":
         return False
-    parameters = set(parameter_names(definition)) - {
-        "self",
-        "cls",
-    }
-    locals_ = {node.name for node in ast.walk(definition) if isinstance(node, DEFINITIONS)}
-    locals_ |= {n.id for n in ast.walk(definition) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
-    lost = _uses(omission.node) - _uses(omission.replacement)
-    # It is the whole point of a parameter or a local.
-    if any(count == lost[name] for name, count in _uses(definition).items() if name in parameters | locals_):
+    if _leaves_a_name_unused(definition, omission):
         return True
-    if omission.kind not in ("write", "call"):
-        return False
-    return function.statements == 1 or _builds_or_stores(omission.statement, parameters, locals_ - parameters)
+    return is_statement and (_builds_or_stores(definition, omission) or _is_half_a_pair(function, definition, omission))
 
 
-def _uses(tree: ast.AST) -> Counter[str]:
-    return Counter(n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
+def _leaves_a_name_unused(definition: Definition, omission: Omission) -> bool:
+    def uses(tree: ast.AST) -> Counter[str]:
+        return Counter(n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
+
+    own = {node.name for node in ast.walk(definition) if isinstance(node, DEFINITIONS)} | _given(definition)
+    own |= {n.id for n in ast.walk(definition) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    lost = uses(omission.node) - uses(omission.replacement)
+    return any(count == lost[name] for name, count in uses(definition).items() if name in own)
 
 
-def _builds_or_stores(statement: ast.stmt, parameters: set[str], locals_: set[str]) -> bool:
-    """Whether it builds a local through its public face, or just stores what it was given."""
-    match statement:
+def _builds_or_stores(definition: Definition, omission: Omission) -> bool:
+    """Whether it builds an object of its own through that object's public face, or just stores what it was given."""
+    given = _given(definition)
+    match omission.statement:
         case ast.Assign(value=ast.Constant()):
             return False
         case ast.Assign(targets=[target], value=value) | ast.Expr(ast.Call(target, [value])):
-            if isinstance(value, ast.Name) and value.id in parameters and _owner(target) not in parameters:
-                return isinstance(statement, ast.Assign) or last_name(target) in ("add", "append")
+            if isinstance(value, ast.Name) and value.id in given and _owner(target) not in given:
+                return isinstance(omission.statement, ast.Assign) or last_name(target) in ("add", "append")
         case ast.Expr(ast.Call(target)):
             pass
         case _:
             return False
+    made = {n.id for n in ast.walk(definition) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)} - given
+    aliases = (n for n in ast.walk(definition) if isinstance(n, ast.Assign) and isinstance(n.value, ast.Attribute))
+    made -= {last_name(alias.targets[0]) for alias in aliases}
     is_private = isinstance(target, ast.Attribute) and target.attr.startswith("_")
     is_key = isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Constant)
-    return _owner(target) in locals_ and not is_private and not is_key
+    return _owner(target) in made and not is_private and not is_key
+
+
+def _is_half_a_pair(function: Function, definition: Definition, omission: Omission) -> bool:
+    """`end` after `start` in one body, or a flag or counter that `__enter__` and `__exit__` keep between them."""
+    match omission.statement:
+        case ast.AugAssign(ast.Attribute(ast.Name("self"))) | ast.Assign(
+            [ast.Attribute(ast.Name("self"))], ast.Constant(bool())
+        ):
+            return any(words(function.name) & (first | second) for first, second in _PAIRS)
+    called = words(" ".join(last_name(node.func) for node in ast.walk(definition) if isinstance(node, ast.Call)))
+    own = words(omission.callee)
+    return any(own & (first | second) and called & first and called & second for first, second in _PAIRS)
+
+
+def _given(definition: Definition) -> set[str]:
+    return set(parameter_names(definition)) - {"self", "cls"}
 
 
 def _owner(node: ast.expr) -> str:
     """`a` for `a.b` and `a[b]`; nothing for `a.b.c`, which reaches beyond `a`."""
-    return (
-        last_name(node.value)
-        if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.value, ast.Name)
-        else ""
-    )
+    match node:
+        case ast.Attribute(ast.Name(name)) | ast.Subscript(ast.Name(name)):
+            return name
+    return ""

@@ -7,7 +7,6 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Literal
 
-from tacitly.project.words import words
 from tacitly.trials.runtime.rewrite import HIT, Definition, blocks, body_of
 
 Kind = Literal["write", "call", "wrapper", "keyword", "key"]
@@ -38,15 +37,23 @@ class Omission:
         return set(re.findall(r"\w+", self.text if self.kind == "wrapper" else self.subject))
 
     @property
+    def keyword(self) -> ast.keyword:
+        """For a keyword: the one that goes."""
+        assert isinstance(self.node, ast.Call) and isinstance(self.replacement, ast.Call)
+        return next(keyword for keyword in self.node.keywords if keyword not in self.replacement.keywords)
+
+    @property
     def is_routine(self) -> bool:
         """Whether it only hands on what is already at hand, and so is the same wherever it is done."""
         calls = [node for node in ast.walk(self.node) if isinstance(node, ast.Call)]
         arguments = [*calls[0].args, *(keyword.value for keyword in calls[0].keywords)] if calls else []
-        return self.kind == "keyword" or all(isinstance(one, ast.Name | ast.Attribute) for one in arguments)
+        return all(isinstance(one, ast.Name | ast.Attribute) for one in arguments)
 
     @property
     def habit(self) -> str:
         """The same wherever the same thing is done, whatever the local names are."""
+        if self.kind == "keyword":
+            return f"{self.subject} {self.text.partition('=')[2].rpartition('.')[2]}"
         match self.node:
             case ast.Assign(value=ast.Constant(value)) | ast.AnnAssign(value=ast.Constant(value)):
                 return f"{self.subject} = {value!r}"
@@ -129,7 +136,7 @@ def _in_call(statement: ast.stmt, call: ast.Call) -> Iterator[Omission]:
     is_result_used &= not isinstance(statement, ast.If | ast.While) or any(
         isinstance(n, ast.Compare) for n in ast.walk(statement.test)
     )
-    if is_result_used and 1 <= len(call.args) <= 2:
+    if is_result_used and 1 <= len(call.args) <= 2 and not call.keywords:
         for argument in call.args:
             has_only_context = all(isinstance(other, ast.Name) for other in call.args if other is not argument)
             if has_only_context and not isinstance(argument, ast.Constant | ast.Starred):
@@ -137,8 +144,7 @@ def _in_call(statement: ast.stmt, call: ast.Call) -> Iterator[Omission]:
     if is_result_used and isinstance(call.func, ast.Attribute) and not call.args and not call.keywords:
         yield Omission("wrapper", callee, callee, ast.unparse(call), statement, call, call.func.value)
     for keyword in call.keywords:
-        # Passing a setting on is a duty; choosing a value for it is the function's own business.
-        if keyword.arg and words(keyword.arg) & words(last_name(keyword.value)):
+        if keyword.arg:
             without = copy(call)
             without.keywords = [other for other in call.keywords if other is not keyword]
             yield Omission(

@@ -52,6 +52,7 @@ class Studio:
     say: Callable[[str], None]
     survey_seconds: float
     _lines: dict[str, list[str]] = field(default_factory=dict)
+    _calls: dict[str, list[Edge]] = field(default_factory=dict)
     _flows: dict[str, list[Edge]] = field(default_factory=dict)
 
     @cached_property
@@ -81,6 +82,11 @@ class Studio:
         if function not in self._flows:
             self._flows[function] = [e for e in self.graph.incoming(function) if e.kind == "data" and e.via != "result"]
         return self._flows[function]
+
+    def calls(self, function: str) -> list[Edge]:
+        if function not in self._calls:
+            self._calls[function] = [edge for edge in self.graph.outgoing(function) if edge.kind == "call"]
+        return self._calls[function]
 
     def lines(self, path: str) -> list[str]:
         if path not in self._lines:

@@ -3,7 +3,7 @@
 import re
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\dA-Za-z_]+")
-_ENDING = re.compile(r"(?<=...)(ations?|ing|ed|ers?|es|(?<!s)s|e)$")
+_ENDING = re.compile(r"(?<=...)(?:(?<=([gmnpt]))\1)?(ations?|ing|ed|ers?|es|(?<!s)s|e)$")
 _FILLER = (
     "a all an and any are as at be by can cls def do does each for from has have if in into is it its must no "
     "none not of on one or py self so than that the their then there these this to was when where which will with"
