@@ -73,8 +73,8 @@ class Asker:
                 self._queue.record(name, answer.model_dump_json())
             finally:
                 self._queue.charge(name, usage)
-        if usage.tokens:
-            self.say(f"  {answer_type.kind} {subject}".rstrip() + f": {self.spent} so far")
+                if usage.tokens:
+                    self.say(f"  {answer_type.kind} {subject}".rstrip() + f": {self.spent} so far")
         return answer
 
 

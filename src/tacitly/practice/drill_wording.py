@@ -3,7 +3,6 @@
 import ast
 from dataclasses import dataclass
 
-from tacitly.graph import Function
 from tacitly.lessons.lesson import Lesson, Witness
 from tacitly.practice.drills import Drill, Reading
 from tacitly.practice.proof import proved_lesson
@@ -25,11 +24,11 @@ class Finding:
 
 def drill_lesson(studio: Studio, drill: Drill, finding: Finding, witness: Witness) -> Lesson:
     function, reading = drill.function, finding.reading
-    sentences = [f"{_rule(drill)}{_habit(drill.peers)}."]
+    sentences = [f"{_rule(drill)}{_habit(drill)}."]
     if reading:
         lines = [studio.lines(reading.reader.path)[number - 1].strip() for number in reading.edge.source_lines]
         line = min(lines, key=lambda text: not text.startswith(("if ", "elif ", "while ", "for "))).partition("  #")[0]
-        sentences.append(f"`{reading.reader.qualname}` relies on it ({_code(line.rstrip(':,'), 80)}).")
+        sentences.append(f"`{reading.reader.qualname}` reads {_state(reading)} ({_code(line.rstrip(':,'), 80)}).")
     elif drill.callee and drill.callee.summary and drill.omission.kind != "keyword":
         sentences.append(f"(`{drill.callee.name}`: {_short(drill.callee.summary.partition('. ')[0], 110)})")
     test = finding.test.name.rpartition("::")[2].partition("[")[0]
@@ -59,7 +58,7 @@ def change_in_result(witness: Witness) -> str:
     """How what the watched function returns, yields or raises changes, if it does."""
     place = "".join(witness.where[1:]).strip()
     if place == "raises":
-        return f"raises {witness.actual}" if witness.expected == "nothing" else f"no longer raises {witness.expected}"
+        return f"no longer raises {witness.expected}" if witness.actual == "nothing" else f"raises {witness.actual}"
     verb = next((verb for verb in ("returns", "yields") if place.startswith(verb)), "")
     if verb and place == verb and len(witness.actual + witness.expected) < 70:
         return f"{verb} {witness.actual} instead of {witness.expected}"
@@ -79,12 +78,22 @@ def _rule(drill: Drill) -> str:
     return f"{name} must also do {code}"
 
 
-def _habit(peers: list[Function]) -> str:
+def _habit(drill: Drill) -> str:
+    """Says only what the peers were seen to share: their arguments and values may differ."""
+    peers, omission = drill.peers, drill.omission
+    if not peers:
+        return ""
     names = [f"`{peer.qualname}`" for peer in peers[:_NAMED_PEERS]]
     names += [f"{len(peers) - _NAMED_PEERS} more"] * (len(peers) > _NAMED_PEERS)
-    if len(names) < 2:
-        return "".join(f"; {name} does likewise" for name in names)
-    return f"; {', '.join(names[:-1])} and {names[-1]} do likewise"
+    verb = "set" if omission.kind in ("keyword", "key") else "call" if omission.callee else "update"
+    if len(names) == 1:
+        return f"; {names[0]} also {verb}s it"
+    return f"; {', '.join(names[:-1])} and {names[-1]} also {verb} it"
+
+
+def _state(reading: Reading) -> str:
+    via = reading.edge.via
+    return via if via.startswith("key ") else f"`{via}`"
 
 
 def _code(text: str, width: int = 100) -> str:

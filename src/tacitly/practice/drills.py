@@ -20,8 +20,10 @@ _COPIES = {"copy", "deepcopy"}
 _NORMALISERS = {"lower", "casefold", "strip"}
 _CALL_DEPTH = 3
 _EVERYDAY = 10  # a call that more functions make than this is the ordinary way to do things
-_PASSES_STATE_ON = re.compile(r"copy|clone|^__(eq|ne|hash|repr|getstate)__$")
+_PASSES_STATE_ON = re.compile(r"copy|clone|^__(eq|ne|hash|repr|getstate|init)__$")
 _ONLY_UPDATES = re.compile(r"\s*\S+ [-+|]= ")
+_QUIET_READ = re.compile(r"\.(get|pop)\(|[\"'] (not )?in ")
+_SHORT_DICT = 6
 _PROMISE = {"wrapper": 4, "key": 2, "write": 1, "call": 1, "keyword": 0}
 
 
@@ -107,7 +109,9 @@ def _drill(studio: Studio, survey: Survey, function: Function, omission: Omissio
         flows = [edge for edge in studio.state_flows(callee.id) if not edge.via.startswith("key ")]
     else:
         flows = [edge for edge in studio.state_flows(function.id) if span & {*edge.target_lines}]
-    if not callee or omission.kind == "keyword":
+    if omission.kind == "wrapper":  # only where the wrapped value is what the statement stores
+        flows = flows if len(span) == 1 and len({edge.via for edge in flows}) == 1 else []
+    elif not callee or omission.kind == "keyword":
         flows = [edge for edge in flows if re.findall(r"\w+", edge.via)[-1] in omission.names]
     readers = {studio.by_id[e.source]: e for e in flows if e.source in studio.by_id}
     # What the callee itself calls runs less often without it, which would look like a change in the reader.
@@ -134,6 +138,10 @@ def _has_other_end(studio: Studio, drill: Drill) -> bool:
     omission, callee = drill.omission, drill.callee
     if omission.kind == "keyword":
         return _is_easy_to_miss(studio, drill)
+    if omission.kind == "key":  # one entry of a long table, or one whose absence raises, is not missed for long
+        is_short = len(getattr(omission.node, "keys", ())) <= _SHORT_DICT
+        reads = (studio.lines(r.reader.path)[line - 1] for r in drill.readers for line in r.edge.source_lines)
+        return is_short and any(_QUIET_READ.search(line) for line in reads)
     if omission.kind != "wrapper":
         return bool(drill.readers or drill.is_habit) and not (callee and len(drill.peers) > _EVERYDAY)
     if callee:

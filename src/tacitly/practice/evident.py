@@ -25,7 +25,7 @@ _PAIRS = [
 
 def is_evident(function: Function, definition: Definition, omission: Omission, peers: int) -> bool:
     subject = words(str(omission.keyword.arg) if omission.kind == "keyword" else omission.subject)
-    if subject <= words(f"{function.name} {ast.get_docstring(definition) or ''}"):
+    if subject <= words(f"{function.name} {ast.get_docstring(definition) or ''}") or omission.subject in function.name:
         return True
     is_statement = omission.kind in ("write", "call")
     # What many functions do is a convention, even where it sounds like this one's job.
@@ -56,6 +56,8 @@ def _builds_or_stores(definition: Definition, omission: Omission) -> bool:
     match omission.statement:
         case ast.Assign(value=ast.Constant()):
             return False
+        case ast.Assign(value=ast.Call(function)) if "copy" in last_name(function):
+            return True  # the copying is drilled as a wrapper
         case ast.Assign(targets=[target], value=value) | ast.Expr(ast.Call(target, [value])):
             if isinstance(value, ast.Name) and value.id in given and _owner(target) not in given:
                 return isinstance(omission.statement, ast.Assign) or last_name(target) in ("add", "append")
@@ -75,7 +77,7 @@ def _is_half_a_pair(function: Function, definition: Definition, omission: Omissi
     """`end` after `start` in one body, or a flag or counter that `__enter__` and `__exit__` keep between them."""
     match omission.statement:
         case ast.AugAssign(ast.Attribute(ast.Name("self"))) | ast.Assign(
-            [ast.Attribute(ast.Name("self"))], ast.Constant(bool())
+            [ast.Attribute(ast.Name("self"))], ast.Constant(bool()) | ast.Attribute()
         ):
             return any(words(function.name) & (first | second) for first, second in _PAIRS)
     called = words(" ".join(last_name(node.func) for node in ast.walk(definition) if isinstance(node, ast.Call)))

@@ -79,6 +79,8 @@ class ModelRun:
             practised = set(journal.keys("practised"))
             done = {f.id for f in studio.functions if not practised.isdisjoint(self._marks(f))}
             named = dict.fromkeys(plan.options.only, "named")
+            if not named:
+                studio.say("Choosing functions.")
             plan.functions = named or await select(studio, asker, plan.options.functions, done)
             plan.save(journal)
             studio.say(f"Practising {len(plan.functions)} functions.")

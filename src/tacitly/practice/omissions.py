@@ -34,7 +34,7 @@ class Omission:
     @property
     def names(self) -> set[str]:
         """Those under which a reader could find what it writes."""
-        return set(re.findall(r"\w+", self.text if self.kind == "wrapper" else self.subject))
+        return set(re.findall(r"\w+", self.subject))
 
     @property
     def keyword(self) -> ast.keyword:
