@@ -91,3 +91,27 @@ def test_the_tools_stay_in_the_workspace_and_keep_line_ends(project, tmp_path):
     assert all("outside the workspace" in result for result in outside)
     assert "exactly once" in overwrite
     assert (folder / "windows.py").read_bytes() == b"a = 2\r\nc = '\xe9'\r\n"
+
+
+def test_the_diff_applies_inside_a_monorepo_and_touches_only_what_was_edited(make_repository):
+    files = {"svc/pyproject.toml": "", "svc/app.py": "x = 1\n", "svc/page_cache/__init__.py": "y = 1\n"}
+    root = make_repository(files).root / "svc"
+    steps = in_turn(
+        call("edit", path="app.py", old="1", new="2"),
+        call("run", command="python -m pytest; python -c 'import app'"),
+        Answer({"summary": "Done."}),
+    )
+    with Loopback(steps) as server:
+        options = Options(model="openai:any", base_url=server.openai_url, python=sys.executable)
+        diff = Project(root).solve("Bump x", options).diff
+    subprocess.run(["git", "apply"], input=diff, text=True, cwd=root, check=True)
+    assert ((root / "app.py").read_text(), diff.count("diff --git")) == ("x = 2\n", 1)
+
+
+def test_a_killed_solve_leaves_no_question(project):
+    command = [sys.executable, "-m", "tacitly", "-C", project.repository.root, "solve", "Tidy up", "--model", "work"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while not project.work.open() and process.poll() is None:
+            time.sleep(0.1)
+        process.kill()
+    assert (process.returncode, project.work.is_finished) == (-9, True)

@@ -101,3 +101,14 @@ def test_the_public_names_load_and_a_brief_imports_nothing_heavy(repository):
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=repository.root, capture_output=True, text=True)
     assert done.stdout == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "framework"),
+    [
+        ({"test.py": "import unittest\nclass T(unittest.TestCase):\n    def test_it(self): pass"}, "unittest"),
+        ({"check_it.py": "def test_it(): pass", "pytest.ini": "[pytest]\npython_files = check_*.py"}, "pytest"),
+    ],
+)
+def test_tests_are_found_as_their_own_runner_finds_them(make_repository, cli, files, framework):
+    assert f"`python -m {framework}` has 1; 1 of 1" in cli(make_repository({**shop.FILES, **files}), "doctor").stdout

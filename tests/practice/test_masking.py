@@ -80,6 +80,14 @@ def test_the_answer_leaks_nowhere(masked):
     assert "def unrelated(): return 1" in files["app.py"]
 
 
+def test_short_lines_and_unparsed_copies_do_not_leak(masked):
+    source = "def f(c):\n    c.a(977)\n    c.b = 977\n    return c.d(977)\n"
+    quoting = {"notes.md": f"```\n{source}```\nreturn c", "old.py": f"{source}print 'x'", "app.py.orig": "977"}
+    files = masked({"app.py": source, "fix.patch": source.replace("\n", "\n+"), **quoting})
+    assert [path for path, text in files.items() if "977" in text] == []
+    assert files["notes.md"].endswith("    [...]\n```\nreturn c")
+
+
 @pytest.mark.parametrize(
     ("source", "expected"),
     [

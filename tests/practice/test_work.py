@@ -105,3 +105,13 @@ def test_every_strategy_selects(make_repository):
         "logic",
         "load_csv",
     }
+
+
+def test_renaming_one_function_does_not_block_the_others(make_repository):
+    repository = make_repository(shop.FILES)
+    project = start(repository, shop.ADD, "checkout")
+    cart = repository.root / "shop/cart.py"
+    cart.write_text(cart.read_text().replace("def checkout", "def pay"))
+    answer_all(project)
+    assert project.work.is_finished
+    assert {lesson.anchor for lesson in project.lessons()} == {shop.ADD, shop.TOTAL}

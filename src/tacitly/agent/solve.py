@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
 
+from filelock import FileLock
+
 from tacitly.agent.tools import Tools, Touched
 from tacitly.delivery.briefs import Briefer
 from tacitly.delivery.targets import find_targets
@@ -15,6 +17,7 @@ from tacitly.lessons.lesson import Lesson
 from tacitly.models.answers import Solution
 from tacitly.models.asker import Asker
 from tacitly.models.questions import OverBudget, Unanswered, Unavailable, Usage, Workspace
+from tacitly.models.work import SOLVING_LOCK
 from tacitly.project.errors import TacitlyError
 from tacitly.project.repository import Repository
 from tacitly.project.scratch import scratch_folder
@@ -36,6 +39,7 @@ class Solved:
 async def solve(task: str, environment: Environment, graph: Graph, briefer: Briefer, asker: Asker) -> Solved:
     repository = environment.repository
     folder = Path(tempfile.mkdtemp(dir=scratch_folder(repository, "solve")))
+    lock = FileLock(folder / SOLVING_LOCK)
     copy = _Copy(environment, graph, folder)
     tools = Tools(environment, copy.work, lambda lines, action: briefer.on_touch(copy.functions(lines), action).text)
 
@@ -43,6 +47,7 @@ async def solve(task: str, environment: Environment, graph: Graph, briefer: Brie
         return tools.workspace(writable=True)
 
     try:
+        lock.acquire()
         brief = briefer.at_start(find_targets(repository, graph, task), task)
         try:
             # The answer describes edits to this copy, so it cannot be reused for another.
@@ -57,6 +62,7 @@ async def solve(task: str, environment: Environment, graph: Graph, briefer: Brie
             summary, finished = f"The model did not finish: {str(reason) or 'the budget is spent'}", False
         return Solved(copy.diff(), summary, finished, list(briefer.told.values()), asker.spent)
     finally:
+        lock.release()
         shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -66,7 +72,9 @@ class _Copy:
     def __init__(self, environment: Environment, graph: Graph, folder: Path) -> None:
         self._graph = graph
         self._files = environment.files
-        self._before, self._after, self.work = folder / "a", folder / "b", folder / "workspace"
+        # `git apply` reads paths from the top of the git repository, which may be above the project.
+        prefix = environment.repository.git_prefix
+        self._before, self._after, self.work = folder / "a" / prefix, folder / "b" / prefix, folder / "workspace"
         for destination in (self._before, self.work):
             mirror(environment.repository.root, self._files, destination)
 
@@ -92,7 +100,7 @@ class _Copy:
 
     def diff(self) -> str:
         own = Repository(self.work).walk()
-        kept = [path for path in {*own, *self._files} if self._is_readable(path) and "_cache/" not in path]
+        kept = [path for path in {*own, *self._files} if self._is_readable(path)]
         mirror(self.work, kept, self._after)
         options = ["--no-index", "--no-prefix", "--no-color", "--no-ext-diff", "--binary"]
         compared = subprocess.run(["git", "diff", *options, "a", "b"], cwd=self.work.parent, capture_output=True)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from tacitly.models.answers import ANSWER_TYPES
 from tacitly.models.queue import WORK, Posted, Queue
-from tacitly.models.work import instructions, submit
+from tacitly.models.work import instructions, submit, withdraw_orphans
 from tacitly.practice.options import Options
 from tacitly.practice.plan import Plan
 from tacitly.project.errors import TacitlyError
@@ -40,6 +40,7 @@ class Work:
         self._repository = repository
         self._say = say
         self._queue = Queue(repository)
+        withdraw_orphans(self._queue)
 
     def open(self) -> list[Posted]:
         return self._queue.open()
@@ -108,7 +109,9 @@ class Work:
 
         if plan := self._plan():
             try:
-                report = run_learn(self._repository, replace(plan.options, wait=False, minutes=None), self._say)
+                report = run_learn(
+                    self._repository, replace(plan.options, only=(), wait=False, minutes=None), self._say
+                )
             except Busy:
                 return False
             if not report.stopped:

@@ -79,9 +79,11 @@ def show_again(question: str, as_json: bool) -> None:
 
 @work.command()
 @click.argument("question", metavar="ID")
-def release(question: str) -> None:
+@json_option
+def release(question: str, as_json: bool) -> None:
     """Hand a question back for another agent to take."""
     project().work.release(question)
+    show(as_json, {"id": question, "released": True}, lambda: "Released.")
 
 
 @work.command()

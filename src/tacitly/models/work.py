@@ -3,7 +3,10 @@
 import asyncio
 import json
 import re
+from contextlib import suppress
+from pathlib import Path
 
+from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from tacitly.models.answers import ANSWER_TYPES
@@ -11,6 +14,8 @@ from tacitly.models.questions import AnswerT, Question, Usage, Waiting
 from tacitly.models.queue import Posted, Queue
 from tacitly.project.errors import TacitlyError
 
+SOLVING_LOCK = "solving.lock"
+"""Beside a `solve` workspace, held for as long as someone waits for the answer."""
 _POLL_SECONDS = 0.25
 _CHARACTERS_PER_TOKEN = 4
 _FENCED = re.compile(r"\A\s*```(?:json)?\s*\n(.*)\n```\s*\Z", re.DOTALL)
@@ -29,6 +34,14 @@ class WorkAnswerer:
                 raise Waiting
             await asyncio.sleep(_POLL_SECONDS)
         return question.answer_type.model_validate_json(answer)
+
+
+def withdraw_orphans(queue: Queue) -> None:
+    """A `solve` that was killed cannot resume, so its question is nobody's."""
+    for question in queue.open():
+        if question.kind == "solve":
+            with suppress(Timeout), FileLock(Path(question.workspace).with_name(SOLVING_LOCK), blocking=False):
+                queue.withdraw(question.id)
 
 
 def instructions(question: Posted, command: str) -> str:

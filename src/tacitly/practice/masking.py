@@ -1,7 +1,6 @@
 """A copy of the repository from which one function's body cannot be read back."""
 
 import ast
-import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -9,6 +8,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from tacitly.graph import Function
+from tacitly.practice.quotations import Quotations
 from tacitly.practice.studio import Skipped, Studio
 from tacitly.trials.copies import mirror
 from tacitly.trials.probes import Probe
@@ -16,16 +16,15 @@ from tacitly.trials.runtime.rewrite import Definition, body_of
 
 _TWIN_SIMILARITY = 0.8
 _TWIN_TOKENS = 15
-_TELLING_LENGTH = 25
 _TOKEN = re.compile(r"\w+|[^\w\s]")
-_ONLY_TEXT = re.compile(r"""[rbf]*(["']).*\1[,)]*""")
 _CODING = re.compile(r"\A((?:#.*\n)?[ \t]*#.*?coding[:=][ \t]*)[-\w.]+")
 
 
 def make_masked_copy(studio: Studio, function: Function, probes: Iterable[Probe], folder: Path) -> None:
-    """Without the body, its near twins, quotations of it, the probes' test files, history or bytecode."""
+    """Without the body, its near twins, backups and quotations, the probes' test files, history or bytecode."""
     graded = {probe.name.partition("::")[0] for probe in probes} - {function.path}
-    files = [path for path in studio.lab.environment.files if path not in graded]
+    backup = re.compile(rf"{re.escape(function.path)}[~.]")
+    files = [path for path in studio.lab.environment.files if path not in graded and not backup.match(path)]
     mirror(studio.lab.original, files, folder)
     hidden = [function, *(twin for twin in _twins(studio, function) if twin.path not in graded)]
     for path in {one.path for one in hidden}:
@@ -34,15 +33,12 @@ def make_masked_copy(studio: Studio, function: Function, probes: Iterable[Probe]
             lines[one.line - 1 : one.end_line] = stub(studio, one).split("\n")
             _drop_comments_around(lines, one, one.line + stub(studio, one).count("\n"))
         (folder / path).write_text(_CODING.sub(r"\1utf-8", "\n".join(lines)), "utf-8")
-    telling = telling_lines(studio, function)
+    quotations, unparsed = Quotations(studio.source(function)), dict(studio.graph.problems)
     for path in files:
         content = (folder / path).read_bytes()
-        if any(line.encode() in content for line in telling):
-            text = content.decode("utf-8", "surrogateescape")
-            if path.endswith(".py"):  # other code may share a line by right; only a quotation goes
-                text = re.sub(r"(?m)^\s*(#|>>>|\.\.\.).*", lambda quoted: blot_out(quoted[0], telling), text)
-            else:
-                text = blot_out(text, telling)
+        if quotations.may_be_in(content):
+            is_code = path.endswith(".py") and path not in unparsed
+            text = quotations.blotted(content.decode("utf-8", "surrogateescape"), only_remarks=is_code)
             (folder / path).write_bytes(text.encode("utf-8", "surrogateescape"))
 
 
@@ -72,21 +68,6 @@ def _drop_comments_around(lines: list[str], function: Function, end: int) -> Non
         if not lines[index].lstrip().startswith("#") or (index < 2 and "coding" in lines[index]):
             break
         lines[index] = ""
-
-
-def telling_lines(studio: Studio, function: Function) -> list[str]:
-    """The body's lines that are long enough to be recognised, also as a notebook would quote them."""
-    body = body_of(studio.definition(function))
-    lines = [line.strip() for line in studio.source(function).split("\n")[body[0].lineno - 1 :]] if body else []
-    telling = {line for line in lines if len(line) >= _TELLING_LENGTH and not _ONLY_TEXT.fullmatch(line)}
-    telling = {line for line in telling if re.search(r"[=(\[]|^#", line) and not line.startswith(("import", "from"))}
-    return sorted(telling | {json.dumps(line)[1:-1] for line in telling}, key=lambda line: (-len(line), line))
-
-
-def blot_out(text: str, lines: list[str]) -> str:
-    for line in lines:
-        text = text.replace(line, "# [...]" if line.startswith("#") else "[...]")
-    return text
 
 
 def body_tokens(definition: Definition, *, keep_local_names: bool) -> list[str]:

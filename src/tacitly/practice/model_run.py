@@ -38,8 +38,8 @@ class ModelRun:
         self._report = Report(model=model)
         self._harvest = Harvest(studio, self._report, model)
         plan = Plan.unfinished(studio.journal, model)
-        if not plan or (options.only and options.only != plan.options.only):
-            plan = Plan(options, self._queue.usage(model))
+        if not plan or (options.only and set(options.only) != set(plan.functions or ())):
+            plan = Plan(options, self._queue.usage(model), dict.fromkeys(options.only, "named") or None)
         self._plan = replace(plan, options=options)
         self._plan.save(studio.journal)
 
@@ -78,10 +78,8 @@ class ModelRun:
         if plan.functions is None:
             practised = set(journal.keys("practised"))
             done = {f.id for f in studio.functions if not practised.isdisjoint(self._marks(f))}
-            named = dict.fromkeys(plan.options.only, "named")
-            if not named:
-                studio.say("Choosing functions.")
-            plan.functions = named or await select(studio, asker, plan.options.functions, done)
+            studio.say("Choosing functions.")
+            plan.functions = await select(studio, asker, plan.options.functions, done)
             plan.save(journal)
             studio.say(f"Practising {len(plan.functions)} functions.")
         total, slots = len(plan.functions), asyncio.Semaphore(asker.jobs)

@@ -9,8 +9,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
-from pathspec import GitIgnoreSpec
-
 from tacitly.agent.tools import Tools
 from tacitly.graph import Edge, Function, Graph
 from tacitly.lessons.organise import neighbours
@@ -18,7 +16,7 @@ from tacitly.models.questions import Workspace
 from tacitly.project.digest import digest
 from tacitly.project.errors import TacitlyError
 from tacitly.project.journal import Journal
-from tacitly.project.repository import Repository, is_product_path
+from tacitly.project.repository import Repository, ignore_rules, is_product_path
 from tacitly.project.scratch import scratch_folder
 from tacitly.project.settings import Settings
 from tacitly.trials.copies import mirror
@@ -58,8 +56,8 @@ class Studio:
     @cached_property
     def functions(self) -> list[Function]:
         """Those that may be learned from."""
-        excluded = GitIgnoreSpec.from_lines(self.settings.exclude)
-        paths = {p for p in self.lab.environment.files if is_product_path(p) and not excluded.match_file(p)}
+        is_excluded = ignore_rules(self.settings.exclude)
+        paths = {p for p in self.lab.environment.files if is_product_path(p) and not is_excluded(p)}
         return [function for function in self.graph.functions() if function.path in paths]
 
     @cached_property

@@ -6,7 +6,7 @@ from functools import partial
 from tacitly.graph import Function
 from tacitly.models.answers import TaskDraft
 from tacitly.models.asker import Asker
-from tacitly.practice.masking import blot_out, telling_lines
+from tacitly.practice.quotations import Quotations
 from tacitly.practice.studio import Skipped, Studio
 from tacitly.project.digest import digest
 from tacitly.trials.baseline import Baseline
@@ -76,7 +76,7 @@ async def make_task(studio: Studio, asker: Asker, function: Function) -> Task:
         probes = list(dict.fromkeys([*gate.probes, *(snippet(code) for code in draft.probes if code.strip())]))
         gate = await studio.once(function, probes, Gate, partial(_gate, studio, function, probes))
         if not gate.refusal:
-            requirement = blot_out(draft.requirement, telling_lines(studio, function))
+            requirement = Quotations(studio.source(function)).blotted(draft.requirement)
             return Task(function, module, requirement, gate.probes)
         faults = [*faults[-4:], *gate.faults, f"So far {gate.refusal}."]
     raise Skipped(gate.refusal)

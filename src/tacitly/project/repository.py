@@ -3,7 +3,8 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
@@ -13,7 +14,9 @@ from tacitly.project.errors import TacitlyError
 STATE_FOLDER = ".tacitly"
 _NEVER_SOURCE = {STATE_FOLDER, ".git", ".hg", ".tox", ".nox", "__pycache__", "node_modules", "site-packages"}
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
-_TEST_PATH = re.compile(r"(^|/)(tests/|test_[^/]*(/|\.py$)|[^/]*_tests?\.py$|(conftest|tests)\.py$)|^test(ing)?/")
+_TEST_PATH = re.compile(
+    r"(^|/)(tests/|test_(code|cases|suite|data|apps?)/|test_[^/]*\.py$|[^/]*_tests?\.py$|(conftest|tests)\.py$)|^test(ing/|/|\.py$)"
+)
 _PERIPHERAL_PATH = re.compile(
     r"^(docs?|examples?|samples?|benchmarks?|scripts)/|(^|/)migrations/|^(setup|noxfile)\.py$"
 )
@@ -26,6 +29,17 @@ def is_test_path(path: str) -> bool:
 def is_product_path(path: str) -> bool:
     """Python that the project ships, as opposed to its tests, examples and chores."""
     return path.endswith(".py") and not is_test_path(path) and not _PERIPHERAL_PATH.search(path)
+
+
+def ignore_rules(patterns: Iterable[str]) -> Callable[[str], bool]:
+    """Whether a path matches these `.gitignore` patterns. As in git, a malformed one matches nothing."""
+    from pathspec import GitIgnoreSpec
+
+    spec = GitIgnoreSpec.from_lines([])
+    for pattern in patterns:
+        with suppress(ValueError, re.error):
+            spec += GitIgnoreSpec.from_lines([pattern])
+    return spec.match_file
 
 
 class Repository:
@@ -74,12 +88,20 @@ class Repository:
 
     def git_files(self, *options: str) -> list[str] | None:
         """What `git ls-files` lists, or None outside git."""
-        command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", *options]
+        listing = self._git("ls-files", "-z", *options)
+        return None if listing is None else listing.split("\0")[:-1]
+
+    @property
+    def git_prefix(self) -> str:
+        """The way from the top of the git repository down to `root`."""
+        return (self._git("rev-parse", "--show-prefix") or "").rstrip("\n")
+
+    def _git(self, *arguments: str) -> str | None:
+        command = ["git", "-c", "core.fsmonitor=false", *arguments]
         try:
-            listing = subprocess.run(command, cwd=self.root, capture_output=True, check=True).stdout
+            return os.fsdecode(subprocess.run(command, cwd=self.root, capture_output=True, check=True).stdout)
         except (FileNotFoundError, subprocess.CalledProcessError):
             return None
-        return os.fsdecode(listing).split("\0")[:-1]
 
     def files(self) -> list[str]:
         """Every file that is not ignored, part of a virtual environment, or a link to somewhere outside."""
@@ -107,18 +129,16 @@ class Repository:
 
     def walk(self) -> Iterator[str]:
         """The files that `.gitignore` files leave, found without git."""
-        from pathspec import GitIgnoreSpec
-
-        rules: list[tuple[str, GitIgnoreSpec]] = []
+        rules: list[tuple[str, Callable[[str], bool]]] = []
 
         def is_ignored(path: str) -> bool:
-            return any(path.startswith(base) and spec.match_file(path[len(base) :]) for base, spec in rules)
+            return any(path.startswith(base) and matches(path[len(base) :]) for base, matches in rules)
 
         for folder, folders, names in os.walk(self.root):
             base = f"{folder}/"[len(str(self.root)) + 1 :]
             if ".gitignore" in names:
                 lines = Path(folder, ".gitignore").read_text("utf-8-sig", "replace").splitlines()
-                rules.append((base, GitIgnoreSpec.from_lines(lines)))
+                rules.append((base, ignore_rules(lines)))
             folders[:] = [
                 name
                 for name in folders

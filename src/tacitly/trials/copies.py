@@ -4,25 +4,34 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from tacitly.project.repository import Repository, is_product_path
 
 MAX_FILE_BYTES = 50_000_000
 _BUILD_PRODUCT = re.compile(r"\.so$|(^|/)_+version_*\.py$|^version\.py$|_pb2(_grpc)?\.py$")
+_SUBMODULE_MODE = "160000"
 _LEFT_OUT = re.compile(r"(^|/)\.env(\.(?!example|sample|template)[^/]*)?$|\.py[co]$")
 
 
 def files_to_copy(repository: Repository) -> list[str]:
     """What git would commit, less `.env` files, plus the ignored build products that imports need."""
-    files = [path for path in repository.files() if not _LEFT_OUT.search(path)]
+    files = [path for path in _with_submodules(repository) if not _LEFT_OUT.search(path)]
     for package in {os.path.dirname(path) for path in files if path.endswith("/__init__.py")}:
         for entry in os.scandir(repository.root / package):
             if _BUILD_PRODUCT.search(entry.name) and entry.is_file(follow_symlinks=False):
                 files.append(f"{package}/{entry.name}")
     sizes = {path: (repository.root / path).stat().st_size for path in files}
     return sorted(path for path, size in sizes.items() if size <= MAX_FILE_BYTES or path.endswith(".so"))
+
+
+def _with_submodules(repository: Repository) -> Iterator[str]:
+    yield from repository.files()
+    for entry in repository.git_files("--stage") or () if (repository.root / ".gitmodules").exists() else ():
+        folder = entry.partition("\t")[2]
+        if entry.startswith(_SUBMODULE_MODE) and (repository.root / folder / ".git").exists():
+            yield from (f"{folder}/{path}" for path in _with_submodules(Repository(repository.root / folder)))
 
 
 def mirror(source: Path, files: Iterable[str], destination: Path) -> None:
@@ -66,8 +75,8 @@ def import_roots(files: list[str]) -> list[str]:
     return ["", *sorted(str(root) for root in roots if root.parts)]
 
 
-def top_level_names(files: list[str]) -> set[str]:
-    """The names that `import` resolves to the project's own code."""
+def importable_paths(files: list[str]) -> set[PurePosixPath]:
+    """The project's modules, as paths from each of its import roots."""
     prefixes = [f"{root}/" if root else "" for root in import_roots(files)]
-    inside = (path[len(p) :] for path in files for p in prefixes if is_product_path(path) and path.startswith(p))
-    return {path.partition("/")[0].removesuffix(".py") for path in inside}
+    sources = filter(is_product_path, files)
+    return {PurePosixPath(path[len(prefix) :]) for path in sources for prefix in prefixes if path.startswith(prefix)}

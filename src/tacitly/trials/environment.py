@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tacitly.project.digest import digest
 from tacitly.project.repository import Repository
-from tacitly.trials.copies import files_to_copy, import_roots, top_level_names
+from tacitly.trials.copies import files_to_copy, import_roots, importable_paths
 from tacitly.trials.interpreter import Interpreter
 from tacitly.trials.sandbox import Sandbox
 
@@ -42,22 +42,18 @@ class Environment:
 
     @cached_property
     def own_names(self) -> set[str]:
-        return top_level_names(self.files)
+        return {path.parts[0].removesuffix(".py") for path in importable_paths(self.files)}
 
     @cached_property
     def originals(self) -> tuple[Path, ...]:
         """Every place that holds the project's real source: the repository and installed copies of it."""
-        own = set(self.files)
-        roots = [f"{root}/" if root else "" for root in import_roots(self.files)]
-        importable = {
-            name
-            for name in self.own_names
-            if any(f"{root}{name}/__init__.py" in own or f"{root}{name}.py" in own for root in roots)
-        }
-        places = (
-            site / f"{n}{end}" for site in self.interpreter.site_folders for n in importable for end in ("", ".py")
-        )
-        return (self.repository.root, *(place for place in places if place.exists()))
+        sites, names = self.interpreter.site_folders, importable_paths(self.files)
+        # A namespace folder may be shared with other distributions, so only the project's own parts go.
+        packages = {name.parent for name in names if name.name == "__init__.py"}
+        parts = {next((top for top in reversed(name.parents) if top in packages and top.parts), name) for name in names}
+        installed = [site / part for site in sites for part in parts if (site / part).exists()]
+        bytecode = [pyc for path in installed for pyc in path.parent.glob(f"__pycache__/{path.stem}.*.pyc")]
+        return (self.repository.root, *sorted(installed), *bytecode)
 
     def sandbox(self, copy: Path, home: Path, *extra_roots: Path) -> Sandbox:
         roots = [*(copy / root for root in import_roots(self.files)), *extra_roots]

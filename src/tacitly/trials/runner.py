@@ -51,7 +51,7 @@ class Runner:
             suite = await self._launch(runtime, sources, tests)
         except _Lost:
             try:
-                suite = await self._launch(runtime, sources, [])
+                suite = await self._launch(runtime, sources, None)
             except _Lost:
                 log = (self._folder / "log").read_text("utf-8", "replace").strip()[-600:]
                 python = self._environment.interpreter.executable
@@ -120,7 +120,7 @@ class Runner:
     async def _restore_copy(self) -> None:
         await asyncio.to_thread(mirror, self._original, self._environment.files, self._copy)
 
-    async def _launch(self, runtime: Path, sources: list[str], test_files: list[str]) -> Any:
+    async def _launch(self, runtime: Path, sources: list[str], test_files: list[str] | None) -> Any:
         sandbox = self._environment.sandbox(self._copy, self._folder / "home", runtime)
         command = [str(self._environment.interpreter.executable), "-m", _RUNTIME]
         with (self._folder / "log").open("wb") as log:

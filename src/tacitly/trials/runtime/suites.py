@@ -33,14 +33,17 @@ class Suite:
         raise KeyError(name)
 
 
-def open_suite(root: str, test_files: list[str], serve: Callable[[Suite], None]) -> None:
+def open_suite(root: str, test_files: list[str] | None, serve: Callable[[Suite], None]) -> None:
     """Call `serve` once with the collected tests. Under pytest that has to happen inside its run."""
-    if not test_files:
-        serve(Suite())
-    elif importlib.util.find_spec("pytest"):
-        _Pytest(serve).start()
+
+    def serve_tests(suite: Suite) -> None:
+        # Pytest passes over `tests.py` and `test.py`, which unittest's users write.
+        serve(suite if suite.tests or suite.problems or not test_files else _Unittest(root, test_files))
+
+    if test_files is not None and importlib.util.find_spec("pytest"):
+        _Pytest(serve_tests).start()
     else:
-        serve(_Unittest(root, test_files))
+        serve_tests(Suite())
 
 
 class _Pytest(Suite):
