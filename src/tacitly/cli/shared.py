@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -24,9 +23,14 @@ def project() -> "Project":
 
 
 def show(as_json: bool, data: Any, text: Callable[[], str]) -> None:
-    output = json.dumps(data, default=asdict) if as_json else _printable(text())
+    output = json.dumps(data, default=_fields) if as_json else _printable(text())
     if output:
         click.echo(output)
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    """Of a dataclass. `asdict` would copy every value, which takes longer than all the rest."""
+    return {name: getattr(record, name) for name in record.__dataclass_fields__}
 
 
 def _printable(text: str) -> str:

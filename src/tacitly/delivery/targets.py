@@ -84,13 +84,15 @@ def _from_text(repository: Repository, graph: Graph, text: str) -> list[Function
 
 def _described(functions: list[Function], text: str) -> list[Function]:
     asked = words(text)
+    # Splitting every name into words is slow, and most hold none of these even as a part.
+    clue = re.compile("|".join(map(re.escape, asked)) or "$^")
     matches = {
         function: (words(function.name) & asked, words(f"{function.id} {function.summary}") & asked)
         for function in functions
-        if not function.is_test
+        if not function.is_test and clue.search(f"{function.id} {function.summary}".lower())
     }
     counts = Counter(word for _, anywhere in matches.values() for word in anywhere)
-    rarity = {word: math.log(1 + len(matches) / count) for word, count in counts.items()}
+    rarity = {word: math.log(1 + len(functions) / count) for word, count in counts.items()}
     scores = {
         function: sum(rarity[word] for word in (*in_name, *anywhere))
         for function, (in_name, anywhere) in matches.items()

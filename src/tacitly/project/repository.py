@@ -106,7 +106,9 @@ class Repository:
     def files(self) -> list[str]:
         """Every file that is not ignored, part of a virtual environment, or a link to somewhere outside."""
         # A folder that an outer repository ignores lists as empty, and is walked like one outside git.
-        listed = self.git_files("--cached", "--others", "--exclude-standard") or self.walk()
+        listed = (
+            self.git_files("--cached", "--others", "--exclude-standard", f"--exclude={STATE_FOLDER}") or self.walk()
+        )
         root = f"{self.root}/"
         belongs = {"": True}
 
