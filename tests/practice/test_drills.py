@@ -67,3 +67,40 @@ def test_every_omission_from_real_code_parses():
                 for omission in omissions(parse_definition(source)):
                     count += parse_definition(omission.applied_to(source)).name == node.name
     assert count > 500
+
+
+def test_an_invalidation_behind_a_helper_is_proved_and_the_function_s_job_is_not(make_repository):
+    source = """
+        class Memo:
+            def __init__(self): self.known = {}
+            def drop(self): self.known = {}
+
+        class Table:
+            def __init__(self):
+                self._rows = []
+                self._memo = Memo()
+
+            def forget(self):
+                self._memo.drop()
+
+            def insert(self, row):
+                if row is None:
+                    raise ValueError
+                self._rows.append(row)
+                self.forget()
+
+            def count(self):
+                return self._memo.known.setdefault("count", len(self._rows))
+    """
+    tests = "from table import Table\n" + "".join(
+        f"def test_{n}():\n    t = Table()\n    {'t.count(); ' * (n == 0)}t.insert(1)\n    assert t.count() == 1\n"
+        for n in range(4)
+    )
+    project = Project(make_repository({"table.py": source, "test_table.py": tests}).root)
+    [lesson] = project.learn(Options(python=sys.executable)).lessons
+    assert lesson.content.startswith("`Table.insert` must also do `self.forget()`. `Table.count` reads `Table._memo`")
+    assert (lesson.witness.watched, lesson.witness.expected, lesson.witness.actual) == (
+        "table.py::Table.count",
+        "1",
+        "0",
+    )

@@ -21,7 +21,7 @@ _NORMALISERS = {"lower", "casefold", "strip"}
 _CALL_DEPTH = 3
 _EVERYDAY = 10  # a call that more functions make than this is the ordinary way to do things
 _PASSES_STATE_ON = re.compile(r"copy|clone|^__(eq|ne|hash|repr|getstate|init)__$")
-_ONLY_UPDATES = re.compile(r"\s*\S+ [-+|]= ")
+_ONLY_UPDATES = re.compile(r"\s*\S+( [-+|]= |\.(clear|append|add)\()")
 _QUIET_READ = re.compile(r"\.(get|pop)\(|[\"'] (not )?in ")
 _SHORT_DICT = 6
 _PROMISE = {"wrapper": 4, "key": 2, "write": 1, "call": 1, "keyword": 0}
@@ -106,7 +106,7 @@ def _drill(studio: Studio, survey: Survey, function: Function, omission: Omissio
     callees = (studio.by_id[name] for name in called if name in studio.by_id)
     callee = next((c for c in callees if c.qualname.removesuffix(".__init__").split(".")[-1] == omission.callee), None)
     if callee and omission.kind != "wrapper":
-        flows = [edge for edge in studio.state_flows(callee.id) if not edge.via.startswith("key ")]
+        flows = [edge for edge in _flows_from(studio, callee) if not edge.via.startswith("key ")]
     else:
         flows = [edge for edge in studio.state_flows(function.id) if span & {*edge.target_lines}]
     if omission.kind == "wrapper":  # only where the wrapped value is what the statement stores
@@ -124,6 +124,15 @@ def _drill(studio: Studio, survey: Survey, function: Function, omission: Omissio
         and not all(_ONLY_UPDATES.match(studio.lines(reader.path)[line - 1]) for line in edge.source_lines)
     ]
     return Drill(function, omission, callee, readings, [], survey.running(function.path, min(span)))
+
+
+def _flows_from(studio: Studio, callee: Function) -> list[Edge]:
+    """A one-line helper, such as `self._cache.clear()` on a cache class, changes the state that it touches."""
+    flows = studio.state_flows(callee.id)
+    if flows or callee.statements > 1 or "return" in studio.source(callee).rpartition("\n")[2]:
+        return flows
+    touched = [edge for edge in studio.graph.outgoing(callee.id) if edge.kind == "data"]
+    return [flow for edge in touched for flow in studio.state_flows(edge.target) if flow.via == edge.via]
 
 
 def _reached(studio: Studio, start: str) -> set[str]:

@@ -24,6 +24,8 @@ _PAIRS = [
 
 
 def is_evident(function: Function, definition: Definition, omission: Omission, peers: int) -> bool:
+    if function.statements > 1 and _forgets_private_state(omission.node) and not _is_paired(function):
+        return words(omission.subject) <= words(ast.get_docstring(definition) or "") - words(function.name)
     subject = words(str(omission.keyword.arg) if omission.kind == "keyword" else omission.subject)
     if subject <= words(f"{function.name} {ast.get_docstring(definition) or ''}") or omission.subject in function.name:
         return True
@@ -38,6 +40,22 @@ def is_evident(function: Function, definition: Definition, omission: Omission, p
     if _leaves_a_name_unused(definition, omission):
         return True
     return is_statement and (_builds_or_stores(definition, omission) or _is_half_a_pair(function, definition, omission))
+
+
+def _forgets_private_state(node: ast.AST) -> bool:
+    """Emptying a cache is the bookkeeping that is most often left out, however short the function."""
+    match node:
+        case (
+            ast.Assign([ast.Attribute(ast.Name("self"), name)], ast.Constant(None))
+            | ast.Expr(ast.Call(ast.Attribute(ast.Attribute(attr=name), "clear")))
+            | ast.Delete([ast.Subscript(ast.Attribute(attr=name))])
+        ):
+            return name.startswith("_")
+    return False
+
+
+def _is_paired(function: Function) -> bool:
+    return any(words(function.name) & (first | second) for first, second in _PAIRS)
 
 
 def _leaves_a_name_unused(definition: Definition, omission: Omission) -> bool:
@@ -79,7 +97,7 @@ def _is_half_a_pair(function: Function, definition: Definition, omission: Omissi
         case ast.AugAssign(ast.Attribute(ast.Name("self"))) | ast.Assign(
             [ast.Attribute(ast.Name("self"))], ast.Constant(bool()) | ast.Attribute()
         ):
-            return any(words(function.name) & (first | second) for first, second in _PAIRS)
+            return _is_paired(function)
     called = words(" ".join(last_name(node.func) for node in ast.walk(definition) if isinstance(node, ast.Call)))
     own = words(omission.callee)
     return any(own & (first | second) and called & first and called & second for first, second in _PAIRS)

@@ -1,5 +1,6 @@
 """All that the steps of one `learn` run share."""
 
+import ast
 import asyncio
 import shutil
 from collections.abc import Awaitable, Callable
@@ -21,7 +22,7 @@ from tacitly.project.scratch import scratch_folder
 from tacitly.project.settings import Settings
 from tacitly.trials.copies import mirror
 from tacitly.trials.lab import Lab
-from tacitly.trials.runtime.rewrite import Definition, body_of, parameter_names, parse_definition
+from tacitly.trials.runtime.rewrite import Definition, body_of, parse_definition
 from tacitly.trials.survey import Survey, take_survey
 
 T = TypeVar("T")
@@ -113,7 +114,7 @@ class Studio:
         code = [n for n in range(start, function.end_line + 1) if lines[n - 1].strip()]
         kept = set(sorted(code, key=lambda n: min((abs(n - line) for line in focus), default=n))[:limit])
         indent = " " * definition.col_offset
-        shown = [f"{indent}def {function.name}({', '.join(parameter_names(definition))}):"]
+        shown = [f"{indent}def {function.name}({ast.unparse(definition.args)[:200]}):"]
         shown[0] += f"  # {function.summary[:160]}" * bool(function.summary)
         for is_kept, numbers in groupby(code, kept.__contains__):
             shown += [lines[number - 1] for number in numbers] if is_kept else [f"{indent}    ..."]
