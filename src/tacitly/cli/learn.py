@@ -86,7 +86,10 @@ def solve(task: str, as_json: bool, **choices: Any) -> None:
         show(True, solved, str)
     else:
         click.echo(solved.diff.encode("utf-8", "surrogateescape"), nl=False)
-        say(f"{solved.summary}\nTold {len(solved.lessons)} lessons; used {solved.usage}.")
+        say(
+            f"{solved.summary}\nLessons told: {len(solved.lessons)}."
+            + f" Used {solved.usage}." * bool(solved.usage.tokens)
+        )
     sys.exit(0 if solved.finished and solved.diff else 1)
 
 
