@@ -10,7 +10,7 @@ import pytest
 import shop
 from loopback import Broken, Failure, Loopback, Reply
 
-from tacitly import Options, Project
+from tacitly import Options, Project, TacitlyError
 from tacitly.models import api
 
 
@@ -167,3 +167,11 @@ def test_an_interrupted_run_resumes(project, interruption):
         subprocess.run(command, check=True, capture_output=True)
     asked = Counter(shop.kind_of(request.prompt) for request in server.requests)
     assert (asked["task"], asked["attempt"], len(project.lessons())) == (1, 2, 2)
+
+
+def test_with_no_sandbox_it_refuses_before_asking_unless_told_otherwise(project, monkeypatch):
+    monkeypatch.setattr("tacitly.trials.sandbox.process.mechanism", lambda: None)
+    with pytest.raises(TacitlyError, match="--no-sandbox"):
+        learn(project, lambda request: pytest.fail("a question was asked"), only=())
+    report, _ = learn(project, shop.script(), sandbox=False)
+    assert len(report.lessons) == 1

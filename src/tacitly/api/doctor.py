@@ -57,6 +57,8 @@ async def _checks(repository: Repository, options: Options) -> AsyncIterator[Che
     is_confined = options.sandbox and mechanism() is not None
     missing = "none on this system; --no-sandbox runs without" if options.sandbox else "turned off"
     yield Check("sandbox", is_confined or not options.sandbox, str(mechanism()) if is_confined else missing)
+    if options.sandbox and not is_confined:
+        return
     try:
         environment = environment_for(repository, options)
     except TacitlyError as error:

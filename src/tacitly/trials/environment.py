@@ -30,6 +30,10 @@ class Environment:
     sandboxed: bool = True
     memory_mb: int = 4096
 
+    def __post_init__(self) -> None:
+        # Refuses where there is no sandbox, before any question is paid for.
+        Sandbox(home=self.repository.root, enforced=self.sandboxed)
+
     @cached_property
     def files(self) -> list[str]:
         return files_to_copy(self.repository)
