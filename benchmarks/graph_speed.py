@@ -1,4 +1,4 @@
-"""Times whole processes that index a copy of a repository, refresh it after an edit, and look up a function.
+"""Times the commands that index a copy of a repository, refresh it after an edit, and look up a function.
 
 With --codegraph, that tool does the same jobs in the same run, so that the times can be compared as ratios.
 """
@@ -21,11 +21,6 @@ import psutil
 from tacitly.graph import Function, Graph
 from tacitly.project.repository import Repository
 
-LOAD = (
-    "import sys; from tacitly.graph import Graph; from tacitly.project.repository import Repository;"
-    "graph = Graph.load(Repository('.'));"
-    "[print(graph.outgoing(id), graph.incoming(id)) for id in sys.argv[1:]]"
-)
 EDITS = 9
 SAMPLING_SECONDS = 0.2
 
@@ -83,7 +78,7 @@ def main() -> None:
     parser.add_argument("--copies", type=int, default=1, help="index this many copies at once")
     parser.add_argument("--cold-runs", type=int, default=3)
     options = parser.parse_args()
-    tacitly, peer = [sys.executable, "-c", LOAD], options.codegraph
+    tacitly, peer = [str(Path(sys.executable).with_name("tacitly"))], options.codegraph
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "repository")
         copy_sources(Repository(options.repository), root, options.copies)
@@ -97,14 +92,14 @@ def main() -> None:
         for _ in range(options.cold_runs):
             for cache in (".tacitly", ".codegraph"):
                 shutil.rmtree(root / cache, ignore_errors=True)
-            race("cold index", [], ["init", "-y", "."])
+            race("cold index", ["index"], ["init", "-y", "."])
         graph = Graph.load(Repository(root))
         by_file = {f.path: f for f in random.Random(0).sample(graph.functions(), EDITS) if f.end_line > f.line}
         for function in by_file.values():
             edit(root, function)
-            race("refresh after one edit", [], ["sync"])
+            race("refresh after one edit", ["index"], ["sync"])
         for function in by_file.values():
-            race("one function's edges", [function.id], ["callers", function.name])
+            race("one function's edges", ["graph", function.id], ["callers", function.name])
     for (job, tool), seconds in stopwatch.seconds.items():
         memory = f", {stopwatch.megabytes[job, tool]:.0f} MB" if stopwatch.megabytes[job, tool] else ""
         spread = f"{min(seconds):.2f} to {max(seconds):.2f}"

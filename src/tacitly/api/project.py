@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tacitly.agent.solve import Solved
     from tacitly.api.doctor import Check
     from tacitly.api.work import Work
+    from tacitly.graph.tracing import Trace
     from tacitly.practice.report import Report
 
 _DEFAULTS = Options()
@@ -61,6 +62,12 @@ class Project:
     def graph(self) -> Graph:
         """Of the files as they are now."""
         return Graph.load(self.repository)
+
+    def trace(self, options: Options = _DEFAULTS) -> "Trace":
+        """Run the tests, and add to the graph the calls that happen and the functions that each test reaches."""
+        from tacitly.api.runs import run_trace
+
+        return run_trace(self.repository, options)
 
     def function(self, name: str) -> Function:
         """By id, or by a name that only one function has."""

@@ -10,6 +10,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from tacitly.agent.solve import Solved, solve
 from tacitly.delivery.briefs import Briefer
 from tacitly.graph import Graph
+from tacitly.graph.tracing import Trace, trace_tests
 from tacitly.models.answerers import asker_for
 from tacitly.models.queue import Queue
 from tacitly.practice.learn import learn
@@ -46,6 +47,10 @@ def run_learn(repository: Repository, options: Options, say: Callable[[str], Non
         return complete(learn(environment, options, say))
     finally:
         lock.release()
+
+
+def run_trace(repository: Repository, options: Options) -> Trace:
+    return complete(trace_tests(environment_for(repository, options)))
 
 
 def run_solve(repository: Repository, task: str, options: Options, graph: Graph, briefer: Briefer) -> Solved:

@@ -2,10 +2,10 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tacitly.graph import store
+from tacitly.graph import store, traces
 from tacitly.graph.edges import find_edges
 from tacitly.graph.model import Edge, Function
 from tacitly.project.database import transaction
@@ -15,13 +15,6 @@ _FUNCTIONS = """
     SELECT id, path, qualname, name, first_line, line, end_line, fingerprint, summary, statements,
            is_test, is_stub AND NOT EXISTS (SELECT 1 FROM overrides WHERE base = id), is_nested
     FROM functions WHERE {} ORDER BY path, line, id
-"""
-_RECORD_TRACE = """
-    REPLACE INTO traced
-    SELECT caller.id, callee.id, caller.fingerprint, callee.fingerprint
-    FROM functions caller, functions callee
-    WHERE caller.id = ? AND callee.id = ?
-      AND caller.id != callee.id AND (caller.is_test OR NOT callee.is_test)
 """
 
 
@@ -44,6 +37,10 @@ class Graph:
     def functions(self) -> list[Function]:
         return self._functions("1")
 
+    def count(self) -> int:
+        """The number of functions, without loading them."""
+        return int(self._database.execute("SELECT count(*) FROM functions").fetchone()[0])
+
     def function(self, id: str) -> Function | None:
         return next(iter(self._functions("id = ?", id)), None)
 
@@ -65,14 +62,23 @@ class Graph:
     def incoming(self, id: str) -> list[Edge]:
         return find_edges(self._database, "target", id)
 
-    def record_trace(self, calls: Iterable[tuple[str, str]]) -> None:
+    def tests_reaching(self, id: str) -> list[str]:
+        """The ids of the tests during which it was seen to run, however indirectly."""
+        return traces.tests_reaching(self._database, id)
+
+    def record_trace(
+        self, calls: Iterable[tuple[str, str]], reached: Mapping[str, Iterable[str]] | None = None
+    ) -> None:
         """Add (caller, callee) pairs that were seen to run. Each lasts until either function changes.
 
         Unknown ids and calls from product code into tests are ignored.
+        `reached` gives the functions that ran during each test, and replaces what was known of that.
         """
         pairs = set(calls)
         with transaction(self._database):
-            self._database.executemany(_RECORD_TRACE, pairs)
+            traces.record_calls(self._database, pairs)
+            if reached:
+                traces.record_reach(self._database, reached)
 
     @property
     def _database(self) -> sqlite3.Connection:

@@ -18,11 +18,6 @@ _FINDINGS = ("calls", "accesses", "results", "overrides", "ancestors")
 # Imports and inheritance settle first, and then constructors, so that most functions run only once or twice.
 _CONSTRUCTOR_ROUND = 10
 _FUNCTION_ROUND = 11
-_FORGET_TRACES = """
-    DELETE FROM traced
-    WHERE source_fingerprint IS NOT (SELECT fingerprint FROM functions WHERE id = source)
-       OR target_fingerprint IS NOT (SELECT fingerprint FROM functions WHERE id = target)
-"""
 
 Rows = dict[str, list[tuple[Any, ...]]]
 
@@ -30,7 +25,6 @@ Rows = dict[str, list[tuple[Any, ...]]]
 def update(repository: Repository, database: sqlite3.Connection, changed: list[str], removed: list[str]) -> None:
     with _without_collector():
         _Indexer(database).update(repository, changed, removed)
-    database.execute(_FORGET_TRACES)
 
 
 class _Indexer:

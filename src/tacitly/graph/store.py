@@ -7,6 +7,7 @@ import time
 import zlib
 from pathlib import Path
 
+from tacitly.graph.traces import forget_changed_calls
 from tacitly.project.database import open_database, transaction
 from tacitly.project.repository import Repository
 
@@ -16,7 +17,11 @@ _MIGRATIONS = [
     CREATE TABLE traced (source, target, source_fingerprint, target_fingerprint,
                          PRIMARY KEY (source, target));
     CREATE INDEX traced_target ON traced (target)
+    """,
     """
+    CREATE TABLE traced_tests (number INTEGER PRIMARY KEY, id, fingerprint);
+    CREATE TABLE reached (id PRIMARY KEY, fingerprint, tests)
+    """,
 ]
 # These tables are derived from the files. They are never migrated, but made again when the analyser changes.
 _DERIVED = {
@@ -74,6 +79,7 @@ def _update(repository: Repository, database: sqlite3.Connection, paths: list[st
             from tacitly.graph.indexer import update
 
             update(repository, database, changed, removed)
+            forget_changed_calls(database, None if is_new else changed + removed)
         if is_new:
             _create_indexes(database)
 

@@ -36,6 +36,8 @@ class Run:
     frames: list[tuple[str, int, int]] = field(default_factory=list)
     """Where it failed, outermost first: path, first line of the function, line."""
     seconds: float = 0.0
+    calls: list[tuple[int, int]] = field(default_factory=list)
+    """Where it was traced: the places of each caller and callee."""
 
     @property
     def passed(self) -> bool:

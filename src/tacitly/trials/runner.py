@@ -83,6 +83,7 @@ class Runner:
         *,
         timeout: float,
         survey: Sequence[str] = (),
+        trace: Sequence[str] = (),
         max_failures: int | None = None,
     ) -> list[Run]:
         """In order. Stops early after `max_failures`, or once two probes have hung or crashed."""
@@ -94,6 +95,7 @@ class Runner:
             "probes": [vars(probe) for probe in probes],
             "edits": [vars(edit) for edit in edits],
             "survey": list(survey),
+            "trace": list(trace),
             "timeout": timeout,
             "max_failures": max_failures or len(probes) + 1,
         }

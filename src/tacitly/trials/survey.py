@@ -1,7 +1,5 @@
 """Which of the project's tests run which statements, from one pass over the suite."""
 
-import asyncio
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,9 +8,10 @@ from itertools import zip_longest
 from tacitly.project.repository import is_product_path
 from tacitly.trials.lab import Lab
 from tacitly.trials.probes import Probe
+from tacitly.trials.runner import Runner
 from tacitly.trials.runtime.swap import LINE_BITS
+from tacitly.trials.suite import run_suite
 
-_BATCH = 40
 _SLOWEST_TEST_SECONDS = 5.0
 
 
@@ -61,28 +60,17 @@ def members(tests: int) -> Iterator[int]:
 
 
 async def take_survey(lab: Lab, seconds: float) -> Survey:
-    """A suite too long for `seconds` is sampled: a batch from each file in turn."""
+    """Of as much of the suite as runs in `seconds`."""
     sources = [path for path in lab.environment.files if is_product_path(path)]
-    async with lab.runner() as runner:
-        by_file: dict[str, list[Probe]] = defaultdict(list)
-        for test in runner.tests:
-            by_file[test.partition("::")[0]].append(Probe(test))
-    batches = [[tests[i : i + _BATCH] for i in range(0, len(tests), _BATCH)] for tests in by_file.values()]
-    pending = (batch for row in zip_longest(*batches) for batch in row if batch)
-    deadline = time.monotonic() + seconds
     timeout = min(lab.probe_seconds, _SLOWEST_TEST_SECONDS)
     passed: dict[str, tuple[float, list[int]]] = {}
 
-    async def work() -> None:
-        for batch in pending:
-            async with lab.runner() as runner:
-                runs = await runner.run(batch, survey=sources, timeout=timeout)
-            passed.update({p.name: (run.seconds, run.hits) for p, run in zip(batch, runs, strict=False) if run.passed})
-            if time.monotonic() > deadline:
-                return
+    async def run_batch(runner: Runner, batch: list[Probe]) -> None:
+        runs = await runner.run(batch, survey=sources, timeout=timeout)
+        passed.update({p.name: (run.seconds, run.hits) for p, run in zip(batch, runs, strict=False) if run.passed})
 
-    await asyncio.gather(*(work() for _ in range(lab.size)))
-    survey = Survey(sum(map(len, by_file.values())), sorted(passed))
+    collected = await run_suite(lab, run_batch, seconds)
+    survey = Survey(collected, sorted(passed))
     sets: dict[int, int] = defaultdict(int)
     for index, test in enumerate(survey.tests):
         survey.seconds.append(round(passed[test][0], 4))

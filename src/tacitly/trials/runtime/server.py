@@ -83,7 +83,13 @@ class Server:
         return {path: self.imports[path] for path in paths}
 
     def run(
-        self, edits: list[Any], survey: list[str], probes: list[Any], timeout: float, max_failures: int
+        self,
+        edits: list[Any],
+        survey: list[str],
+        trace: list[str],
+        probes: list[Any],
+        timeout: float,
+        max_failures: int,
     ) -> list[Any]:
         """One result for each probe, or fewer once `max_failures` have failed or too many have died."""
         surveyed = {}
@@ -98,7 +104,7 @@ class Server:
         failures = deaths = 0
         while len(results) < len(probes) and failures < max_failures and deaths < _MAX_DEATHS:
             batch = _next_batch(probes[len(results) :])
-            with contextlib.closing(self._fork(edits, surveyed, batch, timeout)) as reports:
+            with contextlib.closing(self._fork(edits, surveyed, trace, batch, timeout)) as reports:
                 for report in reports:
                     results.append(report)
                     failures += report["seen"]["outcome"] != "passes"
@@ -107,7 +113,7 @@ class Server:
                         break
         return results
 
-    def _fork(self, edits: list[Any], surveyed: Any, batch: list[Any], timeout: float) -> Any:
+    def _fork(self, edits: list[Any], surveyed: Any, trace: list[str], batch: list[Any], timeout: float) -> Any:
         reader, writer = os.pipe()
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # 3.12 warns of forking beside threads
@@ -120,7 +126,7 @@ class Server:
                 me = os.getpid()
                 with os.fdopen(writer, "w") as reports:
                     signal.alarm(int(timeout * len(batch)) + 5)  # ends it even if the server is gone
-                    for report in run_probes(self.stage, edits, surveyed, batch):
+                    for report in run_probes(self.stage, edits, surveyed, trace, batch):
                         if os.getpid() != me:  # the probe forked and both halves came back
                             break
                         reports.write(json.dumps(report) + "\n")

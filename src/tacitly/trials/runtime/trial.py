@@ -14,6 +14,7 @@ from .recorder import Recorder, message_of
 from .shared_state import SharedState
 from .snapshot import scrub
 from .suites import Ending, Suite
+from .tracer import Tracer
 
 # Calls watched in one probe, and containers followed from each argument. A batch of tests must stay quick.
 _BATCH_LIMITS = (3, 40)
@@ -30,7 +31,11 @@ class Stage(NamedTuple):
 
 
 def run_probes(
-    stage: Stage, edits: list[dict[str, Any]], survey: dict[str, types.CodeType], probes: list[dict[str, str]]
+    stage: Stage,
+    edits: list[dict[str, Any]],
+    survey: dict[str, types.CodeType],
+    trace: list[str],
+    probes: list[dict[str, str]],
 ) -> Iterator[dict[str, Any]]:
     recorder = Recorder(stage.root)
     try:
@@ -40,6 +45,7 @@ def run_probes(
         for _ in probes:
             yield {"seen": {"outcome": "cannot be loaded", "message": message_of(error)}}
         return
+    tracer = Tracer(stage.root, trace)
     is_watched = any(edit["watch"] for edit in edits)
     for probe, following in zip(probes, [*probes[1:], {"name": ""}]):
         known_modules = len(sys.modules)
@@ -51,7 +57,8 @@ def run_probes(
             determinism.freeze_clock(stage.modules)
             ending = snippets.run_snippet(probe["code"], seen)
         elif probe["name"] in stage.suite.tests:
-            ending = stage.suite.run(probe["name"], following["name"])
+            with tracer:
+                ending = stage.suite.run(probe["name"], following["name"])
         else:
             ending = Ending(LookupError("no such test was collected"), "", "")
         seen["outcome"] = f"fails with {type(ending.error).__name__}" if ending.error else "passes"
@@ -66,6 +73,7 @@ def run_probes(
             "hits": sorted(recorder.hits),
             "frames": _frames(ending.error, stage.root),
             "seconds": time.perf_counter() - started,
+            "calls": tracer.take(),
             "altered_copy": recorder.altered_copy,
             "imported": list(sys.modules)[known_modules:],
         }
