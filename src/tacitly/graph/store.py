@@ -1,12 +1,16 @@
 """The graph's database, and how it finds out that it is behind the files."""
 
+import gc
 import os
 import sqlite3
 import sys
 import time
 import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from tacitly.graph.tables import create_indexes, create_tables
 from tacitly.graph.traces import forget_changed_calls
 from tacitly.project.database import open_database, transaction
 from tacitly.project.repository import Repository
@@ -23,24 +27,8 @@ _MIGRATIONS = [
     CREATE TABLE reached (id PRIMARY KEY, fingerprint, tests)
     """,
 ]
-# These tables are derived from the files. They are never migrated, but made again when the analyser changes.
-_DERIVED = {
-    "files": ("path PRIMARY KEY, stamp, checksum, problem", []),
-    "programs": ("path PRIMARY KEY, units", []),
-    "cells": ("key PRIMARY KEY, content", []),
-    "writes": ("unit PRIMARY KEY, keys", []),
-    "functions": (
-        "id PRIMARY KEY, path, qualname, name, first_line, line, end_line, fingerprint, summary, statements, "
-        "is_test, is_stub, is_nested, return_lines",
-        ["path", "name"],
-    ),
-    "relatives": ("path, source, target, via", ["path", "source", "target"]),
-    "calls": ("unit, target, lines", ["unit", "target"]),
-    "accesses": ("unit, slot, holder, role, lines", ["unit", "slot"]),
-    "results": ("unit, source, target", ["unit", "source", "target"]),
-    "overrides": ("unit, method, base", ["unit", "method", "base"]),
-    "ancestors": ("unit, ancestor", ["unit"]),
-}
+_ALWAYS_REPAIRED = 50
+"""Once more files than this have changed, and over a quarter of them, starting afresh is quicker."""
 _CLOCK_TICK_NS = 2_000_000_000
 """A file this fresh could change again without its times changing, on the coarsest file systems."""
 
@@ -69,19 +57,38 @@ def refresh(repository: Repository, database: sqlite3.Connection) -> list[tuple[
 
 
 def _update(repository: Repository, database: sqlite3.Connection, paths: list[str], version: str) -> None:
-    with transaction(database):
-        is_new = _stored_version(database) != version
-        if is_new:
-            _create_tables(database, version)
-        changed, removed, touched = _differences(repository, database, paths)
-        database.executemany("UPDATE files SET stamp = ? WHERE path = ?", touched)
-        if changed or removed:
-            from tacitly.graph.indexer import update
+    # What `stack` holds is let go only after the transaction has ended.
+    with _without_collector(), ExitStack() as stack, transaction(database):
+        if _stored_version(database) == version:
+            changed, removed, touched = _differences(repository, database, paths)
+            if len(changed + removed) <= max(_ALWAYS_REPAIRED, len(paths) // 4):
+                database.executemany("UPDATE files SET stamp = ? WHERE path = ?", touched)
+                if changed or removed:
+                    from tacitly.graph.indexer import Indexer
 
-            update(repository, database, changed, removed)
-            forget_changed_calls(database, None if is_new else changed + removed)
-        if is_new:
-            _create_indexes(database)
+                    Indexer(repository.root, database).update(changed, removed)
+                    forget_changed_calls(database, changed + removed)
+                return
+        from tacitly.graph.shards import build_in_shards
+
+        create_tables(database)
+        build_in_shards(repository.root, database, paths, stack)
+        create_indexes(database)
+        forget_changed_calls(database, None)
+        database.execute("DELETE FROM analyser")
+        database.execute("INSERT INTO analyser VALUES (?)", (version,))
+
+
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """Indexing makes millions of small containers, which the collector would scan again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def stamp(path: str) -> str:
@@ -132,17 +139,3 @@ def _analyser_version(repository: Repository) -> str:
 
 def _stored_version(database: sqlite3.Connection) -> str:
     return "".join(version for (version,) in database.execute("SELECT version FROM analyser"))
-
-
-def _create_tables(database: sqlite3.Connection, version: str) -> None:
-    for table, (columns, _) in _DERIVED.items():
-        database.execute(f"DROP TABLE IF EXISTS {table}")
-        database.execute(f"CREATE TABLE {table} ({columns})")
-    database.execute("DELETE FROM analyser")
-    database.execute("INSERT INTO analyser VALUES (?)", (version,))
-
-
-def _create_indexes(database: sqlite3.Connection) -> None:
-    for table, (_, indexed) in _DERIVED.items():
-        for column in indexed:
-            database.execute(f"CREATE INDEX {table}_{column} ON {table} ({column})")

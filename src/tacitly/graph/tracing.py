@@ -34,6 +34,8 @@ async def trace_tests(environment: Environment) -> Trace:
     functions = Graph.load(environment.repository).functions()
     tracer = _Tracer(functions)
     async with Lab(environment, purpose="trace") as lab:
+        async with lab.runner() as runner:
+            tracer.trace.problems = runner.problems
         tracer.trace.collected = await run_suite(
             lab, lambda runner, tests: tracer.run(runner, tests, lab.probe_seconds)
         )
@@ -57,7 +59,6 @@ class _Tracer:
         self._function_at = cache(self._find_function)
 
     async def run(self, runner: Runner, tests: list[Probe], timeout: float) -> None:
-        self.trace.problems |= runner.problems
         while tests:  # a runner gives up on a batch in which tests hang or crash
             runs = await runner.run(tests, trace=self._paths, timeout=timeout)
             for test, run in zip(tests, runs, strict=False):

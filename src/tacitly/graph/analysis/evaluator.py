@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from tacitly.graph.analysis import standard
+from tacitly.graph.analysis.board import Board
 from tacitly.graph.analysis.objects import Arguments, Objects
-from tacitly.graph.analysis.solver import Board
 from tacitly.graph.analysis.values import (
     CLASSES,
     EMPTY,

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
+from tacitly.graph.analysis.board import Board
 from tacitly.graph.analysis.evaluator import Evaluator
-from tacitly.graph.analysis.solver import Board
 from tacitly.graph.analysis.symbols import linearise
 from tacitly.graph.analysis.values import (
     CLASSES,

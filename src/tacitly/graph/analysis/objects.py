@@ -1,7 +1,7 @@
 """What reading, writing and calling do to values."""
 
+from tacitly.graph.analysis.board import Board
 from tacitly.graph.analysis.findings import Findings
-from tacitly.graph.analysis.solver import Board
 from tacitly.graph.analysis.symbols import Symbols
 from tacitly.graph.analysis.values import (
     CLASSES,

@@ -12,12 +12,11 @@
 """
 
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from tacitly.graph.analysis.solver import Board, Content
+from tacitly.graph.analysis.board import Board, Content, Writes
 from tacitly.graph.analysis.values import EMPTY, Values, one
 from tacitly.graph.units import Unit, is_in_test, path_of
 from tacitly.project.repository import is_test_path
@@ -30,7 +29,7 @@ T = TypeVar("T")
 
 
 def _shared(lookup: Callable[Concatenate["Symbols", P], T]) -> Callable[Concatenate["Symbols", P], T]:
-    """Look up once a round. Whoever reuses the answer depends on the same cells."""
+    """Look up once, until a cell changes. Whoever reuses the answer depends on the same cells."""
 
     @wraps(lookup)
     def remembered(self: "Symbols", /, *arguments: P.args, **keywords: P.kwargs) -> T:
@@ -50,7 +49,7 @@ class Symbols:
     def __init__(self, unit: Unit, board: Board) -> None:
         self.unit, self.board = unit, board
         self.reads: set[str] = set()
-        self.writes: dict[str, set[Any]] = defaultdict(set)
+        self.writes: Writes = {}
 
     def read(self, key: str) -> Content:
         self.reads.add(key)
@@ -58,7 +57,7 @@ class Symbols:
 
     def write(self, key: str, content: Iterable[Any]) -> None:
         if content:
-            self.writes[key].update(content)
+            self.writes[key] = self.writes[key].union(content) if key in self.writes else frozenset(content)
 
     def may_inform(self, identifier: str) -> bool:
         """Tests hand doubles to the product, which must not come to depend on them."""
