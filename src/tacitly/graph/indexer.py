@@ -16,9 +16,10 @@ from tacitly.graph.reading import read_file
 from tacitly.graph.units import Unit, path_of
 
 _FINDINGS = ("calls", "accesses", "results", "overrides", "ancestors")
-# Imports and inheritance settle first, and then constructors, so that most functions run only once or twice.
-_CONSTRUCTOR_ROUND = 10
-_FUNCTION_ROUND = 11
+# Imports settle first, then inheritance and then constructors, so that most units run only once or twice.
+_CLASS_ROUND = 3
+_CONSTRUCTOR_ROUND = 13
+_FUNCTION_ROUND = 14
 
 Rows = dict[str, list[tuple[Any, ...]]]
 
@@ -83,10 +84,9 @@ class Indexer:
             self._database.executemany(
                 f"INSERT INTO {table} VALUES (?, ?)", ((key, marshal.dumps(content)) for key, content in rows)
             )
-        for identifier, findings in self._findings.items():
-            if unit := self._unit(identifier):
-                for table, found in _rows(unit, findings).items():
-                    self._insert(table, found)
+        found = [_rows(unit, findings) for name, findings in self._findings.items() if (unit := self._unit(name))]
+        for table in _FINDINGS:
+            self._insert(table, [row for rows in found for row in rows.get(table, ())])
 
     def _unit(self, identifier: str) -> Unit | None:
         if identifier not in self._units and (path := path_of(identifier)) not in self._loaded_paths:
@@ -112,8 +112,10 @@ class Indexer:
 
 
 def _first_round(unit: Unit | None) -> int:
-    if unit is None or unit.kind != "function":
+    if unit is None or unit.kind == "module":
         return 0
+    if unit.kind == "class":
+        return _CLASS_ROUND
     return _CONSTRUCTOR_ROUND if unit.id.endswith(".__init__") else _FUNCTION_ROUND
 
 

@@ -14,7 +14,7 @@ Contribution = tuple[str, int, tuple[Any, ...]]
 StoredCell = tuple[list[Contribution], list[str]]
 """Every contribution to a cell, each unit's in the order of rounds, and the cell's readers."""
 
-LAST_ROUND = 16
+LAST_ROUND = 19
 """Bounds how many calls a value is followed through. Later rounds add little but noise."""
 NO_CONTENT: Content = frozenset()
 

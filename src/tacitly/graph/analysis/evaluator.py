@@ -35,12 +35,20 @@ class Evaluator(Objects):
     def __init__(self, unit: Unit, board: Board) -> None:
         super().__init__(unit, board)
         self.variables: dict[str, Values] = {}
+        self._operations = self.operations  # quicker to find on the object than on its class
 
     def run(self, instruction: Instruction) -> Values:
-        return self.operations[instruction[0]](self, *instruction[1:])
-
-    def do_nothing(self) -> Values:
-        return EMPTY
+        # The commonest shapes are spelt out, because a call with `*` costs several times as much.
+        match instruction:
+            case operation, first, second:
+                return self._operations[operation](self, first, second)
+            case operation, first:
+                return self._operations[operation](self, first)
+            case operation, first, second, third:
+                return self._operations[operation](self, first, second, third)
+            case operation, first, second, third, fourth:
+                return self._operations[operation](self, first, second, third, fourth)
+        return EMPTY  # NOTHING, the only instruction without operands
 
     def do_constant(self, value: Value) -> Values:
         return frozenset((value,))
@@ -89,8 +97,10 @@ class Evaluator(Objects):
         is_method = callee[0] == "attribute"
         holders = self.run(callee[1]) if is_method else EMPTY
         callees = self.get(holders, callee[2], line) if is_method else self.run(callee)
-        arguments: Arguments = {place: self.run(argument) for place, argument in given}
-        found = self.call(callees, arguments, line, holders)
+        arguments: Arguments = {}
+        for place, argument in given:
+            arguments[place] = self.run(argument)
+        found = self.call(callees, arguments, line, holders) if callees else EMPTY
         is_defined = False
         for value in callees:
             if value[0] == "external":
@@ -179,7 +189,8 @@ class Evaluator(Objects):
 
     def do_truth(self, subject: Instruction, line: int) -> Values:
         values = self.run(subject)
-        self.first_special(values, ("__bool__", "__len__"), line)
+        if values:
+            self.first_special(values, ("__bool__", "__len__"), line)
         return values
 
     def do_format(self, subject: Instruction, as_repr: bool, line: int) -> Values:

@@ -108,7 +108,8 @@ class Interpreter(Evaluator):
             values = self.run(annotation) - {("receiver",)}
             if not is_informative(values):
                 passed = self._passed() if passed is None else passed
-                values |= self._specific(_received(passed, name, position)) | self._fixture(name)
+                if passed or self.unit.is_test:
+                    values |= self._specific(_received(passed, name, position)) | self._fixture(name)
                 self._given[name] = values, ("argument", position, name)
             if default is not NOTHING and (fallback := unmarked(self.run(default))):
                 values |= fallback

@@ -2,7 +2,7 @@
 
 from tacitly.graph.analysis.board import Board
 from tacitly.graph.analysis.findings import Findings
-from tacitly.graph.analysis.symbols import Symbols
+from tacitly.graph.analysis.symbols import Symbols, shared
 from tacitly.graph.analysis.values import (
     CLASSES,
     CONTAINERS,
@@ -25,6 +25,7 @@ Arguments = dict[int | str | None, Values]
 
 # Whoever iterates a generator runs it, but that is not a dependency of every helper that it passes through.
 _NOT_PASSED = UNTOLD | {"generator"}
+_WITH_MEMBERS = frozenset(OBJECTS + CLASSES)
 _MOST_IMPLIED = 2
 """Truth tests, formatting and operators apply to anything, so a vague value says little about them."""
 _METHODS = frozenset({"abstract", "function", "bound", "static", "classmethod", "property", "setter", "deleter"})
@@ -48,42 +49,56 @@ class Objects(Symbols):
                 self.note_read(value[2], value[1], line)
 
     def get(self, holders: Values, name: str, line: int) -> Values:
-        found: set[Value] = set()
+        found = EMPTY
         for holder in holders:
             kind = holder[0]
-            if kind in OBJECTS or kind in CLASSES:
-                found |= self._member(holder, name, line)
+            if kind in _WITH_MEMBERS:
+                member = self._member(holder, name, line)
+                found = found | member if found else member
             elif kind == "module":
                 member = self.module_member(holder[1], name)
                 self.note_global_reads(member, line)
                 found |= member
             elif kind == "external":
-                found.add(("external", f"{holder[1]}.{name}"))
+                found |= {("external", f"{holder[1]}.{name}")}
             elif kind == "super" and (definer := self.definer(self.order(holder[1])[1:], name)):
                 found |= self._bind(self.read(f"{definer}:{name}"), ("some", holder[1]), name, line)
-        return frozenset(found)
+        return found
 
     def _member(self, holder: Value, name: str, line: int) -> Values:
+        ready, descriptors, state, is_found = self._look_up(holder, name)
+        computed = self._bind(descriptors, holder, name, line) if descriptors else EMPTY
+        if state:
+            self.note_read(name, holder[1], line)
+            if not (is_found or computed) and holder[0] in OBJECTS and (fallback := self._fallback(holder, name)):
+                computed = self.call(self._bind(fallback, holder, name, 0), {}, line, one(*holder))
+        return ready | computed if computed else ready
+
+    @shared
+    def _look_up(self, holder: Value, name: str) -> tuple[Values, Values, bool, bool]:
+        """The part of reading an attribute that runs none of the project's code, and so is the same for everyone.
+
+        Gives its values, the descriptors that may add to them, whether it is state, and whether any value is known.
+        """
         kind, cls = holder
         if name == "__class__":
-            return classes_of(one(*holder))
+            return classes_of(one(*holder)), EMPTY, False, True
         with_heirs = kind in ("some", "subclass")
         defined = self.class_member(cls, name, with_heirs)
-        found = self._bind(defined, holder, name, line) if defined else EMPTY
+        descriptors = frozenset([value for value in defined if value[0] in ("property", "instance")]) or EMPTY
+        ready = self._bind(defined - descriptors, holder, name, 0)
         if any(value[0] in _METHODS for value in defined):
-            return found
-        self.note_read(name, cls, line)
-        found |= self.stored_member(cls, name, with_heirs)
-        if not found and kind in OBJECTS and (fallback := self._fallback(holder, name)):
-            found = self.call(fallback, {}, line, one(*holder))
-        return found | {("state", cls, name)}
+            return ready, descriptors, False, True
+        ready |= self.stored_member(cls, name, with_heirs)
+        return ready | {("state", cls, name)}, descriptors, True, bool(ready)
 
+    @shared
     def _fallback(self, holder: Value, name: str) -> Values:
         fallback = self.class_member(holder[1], "__getattr__", False)
         if not fallback or self.definer(self.order(holder[1]), name):
             return EMPTY
         is_stored = not self.read(f"holders {name}").isdisjoint(self.order(holder[1]))
-        return EMPTY if is_stored else self._bind(fallback, holder, name, 0)
+        return EMPTY if is_stored else fallback
 
     def _bind(self, defined: Values, holder: Value, name: str, line: int) -> Values:
         """The descriptor protocol."""
@@ -115,7 +130,8 @@ class Objects(Symbols):
                     for function in accessors:
                         self._invoke(function, 1, {0: values}, line, EMPTY)
                     continue
-                self.special(defined, "__set__", line, one(*holder), values)
+                if defined:
+                    self.special(defined, "__set__", line, one(*holder), values)
                 self.special(one(*holder), "__setattr__" if accessor == "setter" else "__delattr__", line)
                 self.store(holder[1], name, values)
             elif kind == "module":

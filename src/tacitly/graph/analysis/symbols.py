@@ -14,7 +14,7 @@
 import sys
 from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 from tacitly.graph.analysis.board import Board, Content, Writes
 from tacitly.graph.analysis.values import EMPTY, Values, one
@@ -24,20 +24,21 @@ from tacitly.project.repository import is_test_path
 _MOST_OVERRIDES = 8
 """With more, a call is linked to the base method alone. Sibling edges lead on from there."""
 
-P = ParamSpec("P")
+Ts = TypeVarTuple("Ts")
 T = TypeVar("T")
+S = TypeVar("S", bound="Symbols")
 
 
-def _shared(lookup: Callable[Concatenate["Symbols", P], T]) -> Callable[Concatenate["Symbols", P], T]:
+def shared(lookup: Callable[[S, *Ts], T]) -> Callable[[S, *Ts], T]:
     """Look up once, until a cell changes. Whoever reuses the answer depends on the same cells."""
 
     @wraps(lookup)
-    def remembered(self: "Symbols", /, *arguments: P.args, **keywords: P.kwargs) -> T:
+    def remembered(self: S, /, *arguments: *Ts) -> T:
         key = (lookup, arguments)
         known: tuple[T, set[str]] | None = self.board.memo.get(key)
         if known is None:
             reads, self.reads = self.reads, set()
-            known = self.board.memo[key] = lookup(self, *arguments, **keywords), self.reads
+            known = self.board.memo[key] = lookup(self, *arguments), self.reads
             self.reads = reads
         self.reads |= known[1]
         return known[0]
@@ -73,7 +74,7 @@ class Symbols:
         found = frozenset([("module", base + below) for base in self._importable(top, folder)])
         return found or one("external", dotted)
 
-    @_shared
+    @shared
     def _importable(self, name: str, folder: str) -> list[str]:
         """What `import name` may mean in `folder`: the nearest file or folder that is in no package."""
         nearness = {}
@@ -104,7 +105,7 @@ class Symbols:
         """The class and its ancestors, in the order that attributes are looked up."""
         return next(iter(self.read(f"order {cls}")), (cls,))
 
-    @_shared
+    @shared
     def fields(self, cls: str) -> list[str]:
         declared = [own for base in reversed(self.order(cls)) for own in self.read(f"fields {base}")]
         return list(dict.fromkeys(name for own in declared for name in own))
@@ -112,7 +113,7 @@ class Symbols:
     def definer(self, classes: Iterable[str], name: str) -> str | None:
         return _first(classes, self.read(f"definers {name}"))
 
-    @_shared
+    @shared
     def class_member(self, cls: str, name: str, with_heirs: bool) -> Values:
         """What class bodies define under `name` for an object of `cls`."""
         everyone = self.read(f"definers {name}")
@@ -133,7 +134,6 @@ class Symbols:
             return found
         return found - abstract or frozenset([("function", value[1]) for value in abstract])
 
-    @_shared
     def stored_member(self, cls: str, name: str, with_heirs: bool) -> Values:
         """What is assigned to the attribute `name` of an object of `cls`."""
         found = EMPTY.union(*[self.read(f"{holder}@{name}") for holder in self.order(cls)])
@@ -142,12 +142,12 @@ class Symbols:
             found = EMPTY.union(*[self.read(f"{holder}@{name}") for holder in holders])
         return found
 
-    @_shared
+    @shared
     def names_starting(self, cls: str, prefix: str) -> set[str]:
         family = {*self.order(cls), *self._heirs(cls)[1]}
         return {name for member in family for name in self.read(f"names {member}") if name.startswith(prefix)}
 
-    @_shared
+    @shared
     def _heirs(self, cls: str) -> tuple[Content, set[str]]:
         """The order of each derived class, and the classes which those orders add to that of `cls`.
 

@@ -47,12 +47,14 @@ def unmarked(values: Values) -> Values:
 
 
 def wrap(values: Iterable[Value], *wrapper: Any) -> Values:
+    if not values:
+        return EMPTY
     left_out = _MARKS if wrapper[0] == "alias" else UNTOLD
     return frozenset([(*wrapper, v) for v in values if v[0] not in left_out and _depth(v) < _DEEPEST])
 
 
 def unwrap(values: Values, *kinds: str) -> Values:
-    return frozenset([value[-1] for value in values if value[0] in kinds])
+    return frozenset([value[-1] for value in values if value[0] in kinds]) if values else EMPTY
 
 
 def instances(classes: Values) -> Values:
@@ -63,7 +65,7 @@ def instances(classes: Values) -> Values:
 
 def is_informative(declared: Values) -> bool:
     """Whether an annotation says enough to be trusted over what is seen to flow there."""
-    if any(value[0] == "callable" for value in declared):
+    if not declared or any(value[0] == "callable" for value in declared):
         return False
     return any(_core(value)[0] == "some" or value[0] == "plain" for value in declared)
 

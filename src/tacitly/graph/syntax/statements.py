@@ -83,7 +83,8 @@ class Scope(Expressions):
             case ast.Try() | ast.TryStar():
                 yield ("block", self.block(node.body))
                 yield self._branches(([], node.orelse), *map(self._handler, node.handlers))
-                yield ("block", self.block(node.finalbody))
+                if node.finalbody:
+                    yield ("block", self.block(node.finalbody))
             case ast.AnnAssign():
                 yield self._annotated(node)
             case ast.AugAssign():
