@@ -120,7 +120,7 @@ def _first_round(unit: Unit | None) -> int:
 
 
 def _rows(unit: Unit, findings: Findings) -> Rows:
-    rows: Rows = {"results": [(unit.id, *pair) for pair in findings.results if pair[0] != pair[1]]}
+    rows: Rows = {"results": [(unit.id, *pair) for pair in set(findings.results) if pair[0] != pair[1]]}
     if unit.kind == "class":
         rows["overrides"] = [(unit.id, *pair) for pair in findings.overrides]
         rows["ancestors"] = [(unit.id, ancestor) for ancestor in findings.ancestors]
@@ -131,5 +131,5 @@ def _rows(unit: Unit, findings: Findings) -> Rows:
     return rows
 
 
-def _joined(lines: set[int]) -> str:
-    return " ".join(map(str, sorted(lines)))
+def _joined(lines: list[int]) -> str:
+    return " ".join(map(str, lines))

@@ -29,8 +29,8 @@ class Unit(NamedTuple):
     body: Block
     outer: dict[str, str]
     """The scope that holds each name which it takes from outside."""
-    shared: set[str]
-    """Those of its own names that other units can see."""
+    shared: dict[str, None]
+    """Those of its own names that other units can see. Not a set, which is larger and which `marshal` would sort."""
 
 
 def path_of(identifier: str) -> str:

@@ -24,7 +24,7 @@ class Board(dict[str, Content]):
 
     def __init__(self, content: Callable[[str], Content]) -> None:
         self._content = content
-        self.memo: dict[Any, tuple[Any, set[str]]] = {}
+        self.memo: dict[Any, tuple[Any, tuple[str, ...]]] = {}
         """The answers to lookups, and the cells that each was read from."""
 
     def __missing__(self, key: str) -> Content:
@@ -45,7 +45,3 @@ class Board(dict[str, Content]):
 
 Run = Callable[[str, Board], tuple[set[str], Writes]]
 """Runs a unit, and gives the keys that it read and what it wrote."""
-
-
-def union(parts: list[Content]) -> Content:
-    return parts[0] if len(parts) == 1 else NO_CONTENT.union(*parts)

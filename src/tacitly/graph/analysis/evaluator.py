@@ -137,13 +137,14 @@ class Evaluator(Objects):
         """Fetching a container only to add to it consumes nothing."""
         for value in holders:
             if value[0] == "state":
-                self.findings.accesses[value[2], value[1], "read"].discard(self.statement)
+                lines = self.findings.accesses[value[2], value[1], "read"]
+                lines[:] = [line for line in lines if line != self.statement]
 
     def note_key(self, key: str, holders: Values, line: int, *, role: Role) -> None:
         """A string key belongs to the attribute or global that its dictionary is known to be kept in."""
         if key and key.isprintable() and '"' not in key:
             holder = min((value[2] for value in holders if value[0] == "state"), default="")
-            self.findings.accesses[f'"{key}"', holder, role].add(line if role == "read" else self.statement)
+            self.findings.accesses[f'"{key}"', holder, role].append(line if role == "read" else self.statement)
 
     def do_record(self, keys: list[str], content: Instruction) -> Values:
         for key in keys:
@@ -207,6 +208,11 @@ class Evaluator(Objects):
 
     def do_wrap(self, kind: str, content: Instruction) -> Values:
         return wrap(self.run(content), kind)
+
+    def do_lambda(self, result: Instruction) -> Values:
+        """Its code counts as part of the function around it, so whoever calls it calls that function."""
+        values = wrap(self.run(result), "callable")
+        return values | {("wrapper", self.unit.id)} if self.unit.kind == "function" else values
 
     def do_tuple(self, parts: list[Instruction]) -> Values:
         return EMPTY.union(*[wrap(self.run(part), "field", place) for place, part in enumerate(parts)])

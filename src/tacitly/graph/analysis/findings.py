@@ -6,12 +6,14 @@ from tacitly.graph.sharing import Role
 
 
 class Findings:
+    """Its lists may hold repeats. Sets would take much more memory."""
+
     def __init__(self) -> None:
-        self.calls: dict[str, set[int]] = defaultdict(set)
+        self.calls: dict[str, list[int]] = defaultdict(list)
         """The lines on which each function is called."""
-        self.accesses: dict[tuple[str, str, Role], set[int]] = defaultdict(set)
+        self.accesses: dict[tuple[str, str, Role], list[int]] = defaultdict(list)
         """The lines of each (slot, holder, role). A slot is an attribute, a global or a quoted key."""
-        self.results: set[tuple[str, str]] = set()
+        self.results: list[tuple[str, str]] = []
         """(consumer, producer), where the unit passes one function's result to another."""
         self.overrides: list[tuple[str, str]] = []
         """(method, the method that it overrides)."""

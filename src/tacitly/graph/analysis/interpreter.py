@@ -242,4 +242,4 @@ def _received(passed: dict[int | str, set[Value]], name: str, position: int | No
 
 
 def _functions(values: Values) -> Values:
-    return frozenset([value for value in values if value[0] in ("function", "bound")])
+    return frozenset([value for value in values if value[0] in ("function", "bound", "wrapper")])

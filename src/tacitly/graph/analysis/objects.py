@@ -38,10 +38,10 @@ class Objects(Symbols):
         self.statement = 0
 
     def note_read(self, slot: str, holder: str, line: int) -> None:
-        self.findings.accesses[slot, holder, "read"].add(line)
+        self.findings.accesses[slot, holder, "read"].append(line)
 
     def note_write(self, slot: str, holder: str, role: Role = "write") -> None:
-        self.findings.accesses[slot, holder, role].add(self.statement)
+        self.findings.accesses[slot, holder, role].append(self.statement)
 
     def note_global_reads(self, values: Values, line: int) -> None:
         for value in values:
@@ -183,7 +183,7 @@ class Objects(Symbols):
     def resume(self, values: Values, kind: str, line: int) -> None:
         for value in values:
             if value[0] == kind:
-                self.findings.calls[value[1]].add(line)
+                self.findings.calls[value[1]].append(line)
 
     def call(self, callees: Values, arguments: Arguments, line: int, receiver: Values = EMPTY) -> Values:
         found = EMPTY
@@ -200,13 +200,13 @@ class Objects(Symbols):
                 methods = frozenset([("bound", method[1], 1) for method in defined if method[0] == "function"])
                 found |= self.call(methods, arguments, line, one(*callee))
             elif kind == "wrapper":
-                self.findings.calls[callee[1]].add(line)
+                self.findings.calls[callee[1]].append(line)
             elif kind == "callable":
                 found |= {callee[1]}
         return found
 
     def _invoke(self, function: str, given: int, arguments: Arguments, line: int, receiver: Values) -> Values:
-        self.findings.calls[function].add(line)
+        self.findings.calls[function].append(line)
         if arguments:
             self.pass_arguments(function, given, arguments)
         found: set[Value] = {("result", function)}
@@ -229,7 +229,7 @@ class Objects(Symbols):
             shifted = place + given if isinstance(place, int) else place
             for value in values:
                 if value[0] == "result":
-                    self.findings.results.add((function, value[1]))
+                    self.findings.results.append((function, value[1]))
                 elif value[0] not in _NOT_PASSED and place is not None:
                     passed.append((shifted, value))
         self.write(f"arguments {function}", passed)
@@ -242,7 +242,7 @@ class Objects(Symbols):
             for method in self.class_member(cls, name, kind == "subclass"):
                 if method[0] in ("function", "classmethod", "static"):
                     has_constructor = True
-                    self.findings.calls[method[1]].add(line)
+                    self.findings.calls[method[1]].append(line)
                     self.pass_arguments(method[1], 1, arguments)
         if not has_constructor:
             self._fill_fields(cls, arguments)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from tacitly.graph.analysis.board import LAST_ROUND, NO_CONTENT, Board, Content, Run, StoredCell, Writes, union
+from tacitly.graph.analysis.board import LAST_ROUND, NO_CONTENT, Board, Content, Run, StoredCell, Writes
 
 History = dict[int, Content]
 """The rounds in which some content changed, in order, and what it became."""
@@ -124,7 +124,7 @@ class RepairSolver:
 def _combined(writers: dict[str, History]) -> History:
     history: History = {}
     for number in sorted(set().union(*writers.values())):
-        content = union([_at(own, number) for own in writers.values()])
+        content = NO_CONTENT.union(*[_at(own, number) for own in writers.values()])
         if content != _at(history, number):
             history[number] = content
     return history

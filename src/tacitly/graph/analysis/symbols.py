@@ -34,13 +34,13 @@ def shared(lookup: Callable[[S, *Ts], T]) -> Callable[[S, *Ts], T]:
 
     @wraps(lookup)
     def remembered(self: S, /, *arguments: *Ts) -> T:
-        key = (lookup, arguments)
-        known: tuple[T, set[str]] | None = self.board.memo.get(key)
+        key = (lookup, *arguments)
+        known: tuple[T, tuple[str, ...]] | None = self.board.memo.get(key)
         if known is None:
             reads, self.reads = self.reads, set()
-            known = self.board.memo[key] = lookup(self, *arguments), self.reads
+            known = self.board.memo[key] = lookup(self, *arguments), tuple(map(sys.intern, self.reads))
             self.reads = reads
-        self.reads |= known[1]
+        self.reads.update(known[1])
         return known[0]
 
     return remembered
@@ -132,6 +132,8 @@ class Symbols:
         abstract = {value for value in found if value[0] == "abstract"}
         if not abstract:
             return found
+        if found == abstract and definers == {own} and self.read(f"protocol {own}"):
+            return found  # it only describes a method of some object from outside, so there is nothing to call
         return found - abstract or frozenset([("function", value[1]) for value in abstract])
 
     def stored_member(self, cls: str, name: str, with_heirs: bool) -> Values:

@@ -11,7 +11,7 @@
 | `callable`, value; `alias`, value | something that returns the value; a type alias that describes it |
 | `generator` or `context`, id | a function that runs when iterated or entered |
 | `receiver`; `argument`, position, name | in a result: what the caller itself supplied |
-| `wrapper`, id | a decorator's function that runs when the decorated one is called |
+| `wrapper`, id | a function that runs when this is called: a decorator's wrapper, or the one around a lambda |
 | `abstract`, id | a method that only its overrides implement |
 | `fixture`, id | a pytest fixture |
 | `plain` | a number or string, according to an annotation |

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 from tacitly.graph.syntax.parsing import string_of
@@ -47,6 +48,12 @@ def wrap(kind: str, content: Instruction) -> Instruction:
     return NOTHING if content is NOTHING else ("wrap", kind, content)
 
 
+@lru_cache(maxsize=4096)
+def _variable(name: str) -> Instruction:
+    """Shared between assignments, to save memory."""
+    return ("name", name)
+
+
 class Expressions:
     """Lowers the expressions of one scope, and notes which names they bind and use."""
 
@@ -78,7 +85,7 @@ class Expressions:
         if isinstance(node, ast.Name):
             name = self._private.get(node.id, node.id)
             self.bound.add(name)
-            return ("name", name)
+            return _variable(name)
         if isinstance(node, ast.Attribute):
             return self._attribute(node)
         if isinstance(node, ast.Subscript):
@@ -223,7 +230,7 @@ class Expressions:
         names = [part.arg for part in ast.walk(node.args) if isinstance(part, ast.arg)]
         with self._private_names(names):
             parameters = combine("effects", [self.bind(name, NOTHING) for name in names])
-            return combine("either", [parameters, wrap("callable", self.lower(node.body))])
+            return combine("either", [parameters, ("lambda", self.lower(node.body))])
 
     def _f_string(self, node: ast.JoinedStr) -> Instruction:
         return self._text(string_of(node.values[0]) if node.values else "", map(self.lower, node.values))

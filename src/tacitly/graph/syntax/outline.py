@@ -27,7 +27,7 @@ class Outline:
 
     def units(self) -> list[Unit]:
         self._top.bound.update(*(scope.globals for scope in self.scopes.values()))
-        shared = {key: set() if s.kind == "function" else s.bound for key, s in self.scopes.items()}
+        shared = {key: {} if s.kind == "function" else dict.fromkeys(s.bound) for key, s in self.scopes.items()}
         is_test = is_test_path(self.path)
         units = []
         for scope in self.scopes.values():
@@ -38,20 +38,10 @@ class Outline:
                 if holder := self._holder(scope, name):
                     outer[name] = self._prefix(holder)
                     if holder.kind == "function":
-                        shared[holder.id].add(name)
-            prefix, owner = self._prefix(scope), _owner(scope)
+                        shared[holder.id][name] = None
+            prefix, owner, body = self._prefix(scope), _owner(scope), scope.body
             units.append(
-                Unit(
-                    scope.id,
-                    scope.kind,
-                    prefix,
-                    self._module,
-                    owner,
-                    is_test,
-                    scope.body,
-                    outer,
-                    shared[scope.id],
-                )
+                Unit(scope.id, scope.kind, prefix, self._module, owner, is_test, body, outer, shared[scope.id])
             )
         return units
 
