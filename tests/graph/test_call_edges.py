@@ -57,6 +57,8 @@ def callees(graph, function):
         ("a, b = thing, Other(); b.run()", "Other.run"),
         ("x = thing; x = Other(); x.run()", "Other.run"),
         ("if isinstance(unknown, Other): unknown.run()", "Other.run"),
+        ("if not isinstance(unknown, Other): return\n    unknown.run()", "Other.run"),
+        ("x = thing if unknown else Other()\n    if not isinstance(x, Thing): x.run()", "Other.run"),
         ("partial(helper, 1)()", "helper"),
         ("sorted(unknown, key=helper)", "helper"),
         ("{'a': helper}[unknown]()", "helper"),
@@ -183,3 +185,21 @@ def test_tests_reach_the_product_through_fixtures_but_not_the_reverse(load):
     )
     assert [edge.target for edge in graph.outgoing("app.py::work")] == ["app.py::Store.save"]
     assert callees(graph, "tests/test_app.py::test_save") == {"store", "Store.save"}
+
+
+def test_examples_reach_the_product_but_not_the_reverse(load):
+    app = "class Store:\n    def save(self): return 1\ndef work(store: Store, done): store.save(); done()"
+    example = "import app\nclass Mine(app.Store):\n    def save(self): return 2\ndef main(): app.work(Mine(), main)"
+    graph = load({"app.py": app, "examples/demo.py": example})
+    assert callees(graph, "app.py::work") == {"Store.save"}
+    assert callees(graph, "examples/demo.py::main") == {"work"}
+
+
+def test_calling_a_lambda_calls_the_function_around_it(load):
+    graph = load("def apply(rule): rule()\ndef main(): apply(lambda: 1)")
+    assert callees(graph, "app.py::apply") == {"main"}
+
+
+def test_a_protocol_that_nothing_implements_is_not_called(load):
+    graph = load("class Proxy(Protocol):\n    def get(self): ...\ndef use(proxy: Proxy): proxy.get()")
+    assert callees(graph, "app.py::use") == set()

@@ -112,3 +112,17 @@ def test_a_graph_can_be_used_from_another_thread(load):
     graph = load("def f(): return 1")
     with ThreadPoolExecutor() as pool:
         assert pool.submit(graph.functions).result() == graph.functions()
+
+
+def test_a_graph_built_on_several_cores_equals_one_built_on_one_and_can_be_repaired(make_repository, monkeypatch):
+    rng = random.Random(0)
+    header = "import a, b, c, d\nSHARED = []\n"
+    names = [*MODULES, *(f"m{number}" for number in range(180))]
+    files = {f"{name}.py": header + "".join(random_definition(rng) for _ in range(3)) for name in names}
+    for edit in ({}, {"a.py": header + "".join(random_definition(rng) for _ in range(6))}):
+        graphs = []
+        for cores in (1, 3):
+            monkeypatch.setattr(os, "sched_getaffinity", lambda _, cores=cores: range(cores), raising=False)
+            graphs.append(Graph.load(make_repository(edit or files, name=f"on{cores}")))
+        assert len(graphs[0].edges()) > 500
+        assert graphs[0].edges() == graphs[1].edges()

@@ -12,6 +12,7 @@ Block = list[tuple[int, Instruction]]
 """Instructions, each with the first line of its statement."""
 
 NOTHING: Instruction = ("nothing",)
+_EXAMPLE_FOLDERS = ("doc/", "docs/", "example/", "examples/", "sample/", "samples/")
 
 
 class Unit(NamedTuple):
@@ -44,4 +45,14 @@ def qualname_of(identifier: str) -> str:
 @cache
 def is_in_test(identifier: str) -> bool:
     """For the id of a function or class, or the scope of a module."""
-    return is_test_path(path_of(identifier) or f"{identifier[2:]}.py")
+    return is_test_path(_file_of(identifier))
+
+
+@cache
+def tier_of(identifier: str) -> int:
+    """0 for the product, 1 for its examples and 2 for its tests. Each builds on those before it."""
+    return 2 if is_in_test(identifier) else int(_file_of(identifier).startswith(_EXAMPLE_FOLDERS))
+
+
+def _file_of(identifier: str) -> str:
+    return path_of(identifier) or f"{identifier[2:]}.py"

@@ -183,6 +183,14 @@ class Interpreter(Evaluator):
             self.variables[subject[1]] = kept | narrowed
         return EMPTY
 
+    def do_exclude(self, subject: Instruction, classes: Instruction) -> Values:
+        """Where an `isinstance` check has failed."""
+        if values := self.variables.get(subject[1]):
+            refused = {value[1] for value in self.run(classes) if value[0] == "class"}
+            if gone := [v for v in values if v[0] in OBJECTS and not refused.isdisjoint(self.order(v[1]))]:
+                self.variables[subject[1]] = values.difference(gone)
+        return EMPTY
+
     def do_assign(self, target: Instruction, source: Instruction) -> Values:
         values = self.run(source)
         self._assign(target, values)

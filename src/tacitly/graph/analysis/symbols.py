@@ -18,7 +18,7 @@ from typing import Any, TypeVar, TypeVarTuple
 
 from tacitly.graph.analysis.board import Board, Content, Writes
 from tacitly.graph.analysis.values import EMPTY, Values, one
-from tacitly.graph.units import Unit, is_in_test, path_of
+from tacitly.graph.units import Unit, path_of, tier_of
 from tacitly.project.repository import is_test_path
 
 _MOST_OVERRIDES = 8
@@ -49,6 +49,7 @@ def shared(lookup: Callable[[S, *Ts], T]) -> Callable[[S, *Ts], T]:
 class Symbols:
     def __init__(self, unit: Unit, board: Board) -> None:
         self.unit, self.board = unit, board
+        self._tier = tier_of(unit.module)
         self.reads: set[str] = set()
         self.writes: Writes = {}
 
@@ -61,8 +62,8 @@ class Symbols:
             self.writes[key] = self.writes[key].union(content) if key in self.writes else frozenset(content)
 
     def may_inform(self, identifier: str) -> bool:
-        """Tests hand doubles to the product, which must not come to depend on them."""
-        return not self.unit.is_test or is_in_test(identifier)
+        """Tests and examples hand their own objects to the product, which must not come to depend on them."""
+        return not self._tier or self._tier <= tier_of(identifier)
 
     def import_module(self, dotted: str, level: int) -> Values:
         folder = f"./{path_of(self.unit.id)}".rpartition("/")[0]
@@ -157,7 +158,7 @@ class Symbols:
         """
         heirs = self.read(f"heirs {cls}")
         if demands := [self.read(f"definers {name}") for name in self.read(f"protocol {cls}")]:
-            eligible = [c for c in set().union(*demands) if is_in_test(cls) or not is_in_test(c)]
+            eligible = [c for c in set().union(*demands) if tier_of(c) <= tier_of(cls)]
             heirs |= {order for order in map(self.order, eligible) if all(_first(order, d) for d in demands)}
         return heirs, set().union(*heirs).difference(self.order(cls))
 

@@ -53,7 +53,9 @@ class Scope(Expressions):
                 yield value
             case ast.If():
                 yield self.test(node.test)
-                yield self._branches((self._narrowing(node.test), node.body), ([], node.orelse))
+                yield self._branches(
+                    (self._narrowing(node.test, True), node.body), (self._narrowing(node.test, False), node.orelse)
+                )
             case ast.Return() if node.value:
                 self.return_lines.append(node.lineno)
                 yield ("return", self.lower(node.value))
@@ -106,16 +108,20 @@ class Scope(Expressions):
         """Each option is what holds on entering it, and its statements."""
         branches = []
         for opening, body in options:
-            block = [(body[0].lineno, step) for step in opening] + self.block(body)
+            block = [(body[0].lineno if body else 0, step) for step in opening] + self.block(body)
             branches.append((block, bool(body) and isinstance(body[-1], _EXITS)))
         return ("branches", branches)
 
-    def _narrowing(self, test: ast.expr) -> list[Instruction]:
+    def _narrowing(self, test: ast.expr, holds: bool) -> list[Instruction]:
+        """What is known of variables' classes where `test` holds, or where it does not."""
         match test:
-            case ast.BoolOp(op=ast.And()):
-                return [step for part in test.values for step in self._narrowing(part)]
+            case ast.BoolOp() if isinstance(test.op, ast.And) == holds:
+                return [step for part in test.values for step in self._narrowing(part, holds)]
+            case ast.UnaryOp(op=ast.Not()):
+                return self._narrowing(test.operand, not holds)
             case ast.Call(func=ast.Name(id="isinstance"), args=[ast.Name() as name, classes]):
-                return [self.narrow(name, classes, certain=True)]
+                narrowing = self.narrow(name, classes, certain=True)
+                return [narrowing if holds else ("exclude", *narrowing[1:3])]
         return []
 
     def _handler(self, node: ast.ExceptHandler) -> tuple[list[Instruction], list[ast.stmt]]:
