@@ -195,6 +195,45 @@ def test_examples_reach_the_product_but_not_the_reverse(load):
     assert callees(graph, "examples/demo.py::main") == {"work"}
 
 
+def test_only_a_dispatcher_calls_each_of_many_overrides(load):
+    heirs = "".join(f"class K{n}(Base):\n    def step(self): return {n}\n" for n in range(9))
+    graph = load(
+        "class Base:\n    def step(self): return 1\n    def run(self): self.step()\n"
+        f"{heirs}def one(base: Base): base.step()\ndef each(bases: list[Base]): [base.step() for base in bases]"
+    )
+    everyone = {"Base.step", *(f"K{n}.step" for n in range(9))}
+    assert callees(graph, "app.py::Base.run") == callees(graph, "app.py::each") == everyone
+    assert callees(graph, "app.py::one") == {"Base.step"}
+
+
+def test_an_override_that_only_refuses_is_not_what_a_call_means(load):
+    graph = load("""
+        class Store:
+            def save(self): return 1
+        class Frozen(Store):
+            def save(self) -> NoReturn: raise TypeError
+        def work(store: Store): store.save()
+        def mistake(): Frozen().save()
+    """)
+    assert callees(graph, "app.py::work") == {"Store.save"}
+    assert callees(graph, "app.py::mistake") == {"Frozen.save"}
+
+
+def test_a_generic_container_holds_what_its_annotation_says(load):
+    graph = load("""
+        class Registry(Generic[T]):
+            def add(self, item): self.items.append(item)
+            def __iter__(self): return iter(self.items)
+        class A:
+            def run(self): return 1
+        class B:
+            def run(self): return 2
+        def fill(): Registry().add(A()); Registry().add(B())
+        def use(registry: Registry[A]): [item.run() for item in registry]
+    """)
+    assert callees(graph, "app.py::use") == {"Registry.__iter__", "A.run"}
+
+
 def test_calling_a_lambda_calls_the_function_around_it(load):
     graph = load("def apply(rule): rule()\ndef main(): apply(lambda: 1)")
     assert callees(graph, "app.py::apply") == {"main"}

@@ -35,6 +35,8 @@ class Evaluator(Objects):
     def __init__(self, unit: Unit, board: Board) -> None:
         super().__init__(unit, board)
         self.variables: dict[str, Values] = {}
+        self.ranging: set[str] = set()
+        """`self` and the loop variables, which range over every kind of object that they may hold."""
         self._operations = self.operations  # quicker to find on the object than on its class
 
     def run(self, instruction: Instruction) -> Values:
@@ -107,6 +109,8 @@ class Evaluator(Objects):
                 found |= standard.call_function(self, value[1], arguments, line)
             elif value[0] == "mutator":
                 self.mutate(one(*value[2]), standard.call_method(self, EMPTY, value[1], arguments, line)[1])
+            elif value[0] == "override" and is_method and self._dispatches(callee[1], callee[2]):
+                self.findings.calls[value[1]].append(line)
             is_defined |= value[0] in ("function", "bound")
         if is_method and key and callee[2] in _KEY_READERS:
             self.note_key(key, holders, line, role="read")
@@ -118,6 +122,10 @@ class Evaluator(Objects):
                 self.add_to(callee[1], holders, added, is_read=callee[2].startswith(("pop", "setdefault")))
             found |= result
         return found
+
+    def _dispatches(self, holder: Instruction, method: str) -> bool:
+        """Whether a call runs every override in time. One that an override passes on to its parts is left out."""
+        return holder[0] == "name" and holder[1] in self.ranging and not self.unit.id.endswith(f".{method}")
 
     def add_to(self, holder: Instruction, holders: Values, added: Values, *, is_read: bool = False) -> None:
         """Put something into the container that `holder` evaluated to."""
@@ -155,6 +163,8 @@ class Evaluator(Objects):
         """The `selector` is the index where that is a constant, and `...` for a slice."""
         holders = self.run(holder)
         found = self.special(holders, "__getitem__", line, self.run(index))
+        if found and selector is not ...:
+            found = unwrap(holders, "parameter") or found
         if selector is ...:
             return found | self.copy_containers(holders)
         if isinstance(selector, int):

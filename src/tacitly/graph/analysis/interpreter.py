@@ -103,6 +103,7 @@ class Interpreter(Evaluator):
                 values = one(receiver, self.unit.owner)
                 if receiver == "some":
                     self._given[name] = values, ("receiver",)
+                    self.ranging.add(name)
                 self.set_name(name, values)
                 continue
             values = self.run(annotation) - {("receiver",)}
@@ -194,6 +195,8 @@ class Interpreter(Evaluator):
     def do_assign(self, target: Instruction, source: Instruction) -> Values:
         values = self.run(source)
         self._assign(target, values)
+        if source[0] == "each" and target[0] == "name":
+            self.ranging.add(target[1])
         return values
 
     def do_delete(self, target: Instruction) -> Values:

@@ -177,8 +177,10 @@ class Objects(Symbols):
         iterators = self.special(values, start, line)
         values |= iterators
         self.resume(values, "generator", line)
-        produced = frozenset([value for value in values if value[0] == "result"])
-        return unwrap(values, "items", "keys", "field") | self.special(iterators, step, line) | produced
+        items = unwrap(values, "items", "keys", "field") | self.special(iterators, step, line)
+        # All the objects of a generic container share its code, so what is seen to come out of one is a mixture.
+        declared = unwrap(values, "parameter") if iterators else EMPTY
+        return (declared or items) | {value for value in values if value[0] == "result"}
 
     def resume(self, values: Values, kind: str, line: int) -> None:
         for value in values:

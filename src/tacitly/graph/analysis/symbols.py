@@ -21,7 +21,9 @@ from tacitly.graph.analysis.values import EMPTY, Values, one
 from tacitly.graph.units import Unit, path_of, tier_of
 from tacitly.project.repository import is_test_path
 
-_MOST_OVERRIDES = 8
+_MOST_FOLLOWED_OVERRIDES = 8
+"""With more, values flow only through the base method, and only a dispatcher calls the rest."""
+_MOST_OVERRIDES = 32
 """With more, a call is linked to the base method alone. Sibling edges lead on from there."""
 
 Ts = TypeVarTuple("Ts")
@@ -127,8 +129,8 @@ class Symbols:
             if not relatives.isdisjoint(everyone):
                 # An heir may have it from another of its bases, as with mixins.
                 definers.update(_first(order, everyone) for order in heirs)
-            if len(definers - {None}) > _MOST_OVERRIDES:
-                definers = {own}
+            if len(definers - {None}) > _MOST_FOLLOWED_OVERRIDES:
+                return self._overrides(definers, name) | self.class_member(cls, name, False)
         found = EMPTY.union(*[self.read(f"{definer}:{name}") for definer in definers if definer])
         abstract = {value for value in found if value[0] == "abstract"}
         if not abstract:
@@ -136,6 +138,12 @@ class Symbols:
         if found == abstract and definers == {own} and self.read(f"protocol {own}"):
             return found  # it only describes a method of some object from outside, so there is nothing to call
         return found - abstract or frozenset([("function", value[1]) for value in abstract])
+
+    def _overrides(self, definers: set[str | None], name: str) -> Values:
+        if len(definers) > _MOST_OVERRIDES:
+            return EMPTY
+        defined = [value for definer in definers if definer for value in self.read(f"{definer}:{name}")]
+        return frozenset([("override", value[1]) for value in defined if value[0] == "function"])
 
     def stored_member(self, cls: str, name: str, with_heirs: bool) -> Values:
         """What is assigned to the attribute `name` of an object of `cls`."""

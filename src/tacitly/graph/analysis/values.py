@@ -9,10 +9,12 @@
 | `static`, `classmethod`, `property`, `setter` or `deleter`, id | a method as its class holds it |
 | `items`, `keys` or `values`, value; `field`, position, value | a container or tuple that holds the value |
 | `callable`, value; `alias`, value | something that returns the value; a type alias that describes it |
+| `parameter`, value | an object of a generic class, whose one type argument describes the value |
 | `generator` or `context`, id | a function that runs when iterated or entered |
 | `receiver`; `argument`, position, name | in a result: what the caller itself supplied |
 | `wrapper`, id | a function that runs when this is called: a decorator's wrapper, or the one around a lambda |
-| `abstract`, id | a method that only its overrides implement |
+| `override`, id | one of many implementations of a method |
+| `abstract`, id | a method that only its overrides implement, or that only refuses |
 | `fixture`, id | a pytest fixture |
 | `plain` | a number or string, according to an annotation |
 | `mutator`, name, container | a method like `append`, taken from a container to be called later |
@@ -30,8 +32,8 @@ EMPTY: Values = frozenset()
 OBJECTS = ("instance", "some")
 CLASSES = ("class", "subclass")
 CONTAINERS = frozenset({"items", "keys", "values", "field"})
-_WRAPPERS = CONTAINERS | {"callable", "alias"}
-_MARKS = frozenset({"state", "result", "receiver", "argument", "external", "mutator"})
+_WRAPPERS = CONTAINERS | {"callable", "alias", "parameter"}
+_MARKS = frozenset({"state", "result", "receiver", "argument", "external", "mutator", "override"})
 _PLAIN = frozenset(("external", name) for name in ("str", "bytes", "int", "float", "bool"))
 UNTOLD = _MARKS | {"plain"}
 _DEEPEST = 3

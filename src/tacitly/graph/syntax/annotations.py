@@ -73,4 +73,5 @@ def _lower_generic(node: ast.Subscript, lower: Callable[[ast.expr], Instruction]
         return ("either", [("wrap", "keys", parts[0]), ("wrap", "values", parts[-1])])
     if head in _COLLECTIONS:
         return ("wrap", "items", parts[0])
-    return lower_annotation(node.value, lower)
+    generic = lower_annotation(node.value, lower)
+    return ("either", [generic, ("wrap", "parameter", parts[0])]) if len(parts) == 1 else generic

@@ -150,7 +150,9 @@ def _is_declared_abstract(parent: Scope, decorators: list[str]) -> bool:
 
 
 def _is_abstract(parent: Scope, node: Definition, decorators: list[str]) -> bool:
-    """Whether a call can only be meant for one of the method's overrides."""
+    """Whether a call is meant for another implementation of the method, if there is any."""
+    if node.returns and last_name(node.returns) in ("NoReturn", "Never"):
+        return True
     refuses = isinstance(node.body[-1], ast.Raise)
     return is_empty(node) and (refuses or _is_declared_abstract(parent, decorators))
 
