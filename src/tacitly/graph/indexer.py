@@ -1,4 +1,4 @@
-"""Updates the database for the files that changed, and for whatever that changes elsewhere."""
+"""Fills the database, or updates it for the files that changed and for whatever that changes elsewhere."""
 
 import marshal
 import sqlite3

@@ -6,12 +6,13 @@ analysis they swap what they wrote, through the parent, which at the end copies 
 
 import marshal
 import os
+import shutil
 import signal
 import sqlite3
 import sys
 import threading
 from contextlib import ExitStack
-from multiprocessing import get_context
+from multiprocessing import current_process, get_context
 from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,21 +22,25 @@ from tacitly.graph.analysis.fresh import News
 from tacitly.graph.indexer import Indexer
 from tacitly.graph.tables import TABLES, create_tables
 from tacitly.project.errors import TacitlyError
+from tacitly.project.repository import Repository
 
 _FILES_PER_SHARD = 60
 _MOST_SHARDS = 4
 """Each holds a copy of what the others write, so more would cost memory for little gain."""
 
 
-def build_in_shards(root: Path, database: sqlite3.Connection, paths: list[str], cleanup: ExitStack) -> None:
+def build_in_shards(repository: Repository, database: sqlite3.Connection, paths: list[str], cleanup: ExitStack) -> None:
     """Fill empty tables, within a transaction. Close `cleanup` after that has ended."""
+    root = repository.root
     # Only forking leaves the caller's main module alone, and it is safe only on Linux and without threads.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    can_fork = sys.platform == "linux" and threading.active_count() == 1 and not current_process().daemon
     count = min(len(os.sched_getaffinity(0)), len(paths) // _FILES_PER_SHARD, _MOST_SHARDS) if can_fork else 1
     if count < 2:
         Indexer(root, database).build(paths)
         return
-    folder = cleanup.enter_context(TemporaryDirectory(prefix="tacitly-graph-"))
+    for abandoned in repository.local_folder.glob("shards-*"):  # by a process that was killed
+        shutil.rmtree(abandoned, ignore_errors=True)
+    folder = cleanup.enter_context(TemporaryDirectory(prefix="shards-", dir=repository.local_folder))
     files = [f"{folder}/{number}.db" for number in range(count)]
     pipes: list[Connection] = []
     for file, share in zip(files, _divide(root, paths, count), strict=True):

@@ -72,7 +72,7 @@ def _update(repository: Repository, database: sqlite3.Connection, paths: list[st
         from tacitly.graph.shards import build_in_shards
 
         create_tables(database)
-        build_in_shards(repository.root, database, paths, stack)
+        build_in_shards(repository, database, paths, stack)
         create_indexes(database)
         forget_changed_calls(database, None)
         database.execute("DELETE FROM analyser")
