@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from tacitly.graph.analysis import standard
+from tacitly.graph.analysis.board import Board
 from tacitly.graph.analysis.objects import Arguments, Objects
-from tacitly.graph.analysis.solver import Board
 from tacitly.graph.analysis.values import (
     CLASSES,
     EMPTY,
@@ -35,12 +35,22 @@ class Evaluator(Objects):
     def __init__(self, unit: Unit, board: Board) -> None:
         super().__init__(unit, board)
         self.variables: dict[str, Values] = {}
+        self.ranging: set[str] = set()
+        """`self` and the loop variables, which range over every kind of object that they may hold."""
+        self._operations = self.operations  # quicker to find on the object than on its class
 
     def run(self, instruction: Instruction) -> Values:
-        return self.operations[instruction[0]](self, *instruction[1:])
-
-    def do_nothing(self) -> Values:
-        return EMPTY
+        # The commonest shapes are spelt out, because a call with `*` costs several times as much.
+        match instruction:
+            case operation, first, second:
+                return self._operations[operation](self, first, second)
+            case operation, first:
+                return self._operations[operation](self, first)
+            case operation, first, second, third:
+                return self._operations[operation](self, first, second, third)
+            case operation, first, second, third, fourth:
+                return self._operations[operation](self, first, second, third, fourth)
+        return EMPTY  # NOTHING, the only instruction without operands
 
     def do_constant(self, value: Value) -> Values:
         return frozenset((value,))
@@ -89,14 +99,18 @@ class Evaluator(Objects):
         is_method = callee[0] == "attribute"
         holders = self.run(callee[1]) if is_method else EMPTY
         callees = self.get(holders, callee[2], line) if is_method else self.run(callee)
-        arguments: Arguments = {place: self.run(argument) for place, argument in given}
-        found = self.call(callees, arguments, line, holders)
+        arguments: Arguments = {}
+        for place, argument in given:
+            arguments[place] = self.run(argument)
+        found = self.call(callees, arguments, line, holders) if callees else EMPTY
         is_defined = False
         for value in callees:
             if value[0] == "external":
                 found |= standard.call_function(self, value[1], arguments, line)
             elif value[0] == "mutator":
                 self.mutate(one(*value[2]), standard.call_method(self, EMPTY, value[1], arguments, line)[1])
+            elif value[0] == "override" and is_method and self._dispatches(callee[1], callee[2]):
+                self.findings.calls[value[1]].append(line)
             is_defined |= value[0] in ("function", "bound")
         if is_method and key and callee[2] in _KEY_READERS:
             self.note_key(key, holders, line, role="read")
@@ -108,6 +122,10 @@ class Evaluator(Objects):
                 self.add_to(callee[1], holders, added, is_read=callee[2].startswith(("pop", "setdefault")))
             found |= result
         return found
+
+    def _dispatches(self, holder: Instruction, method: str) -> bool:
+        """Whether a call runs every override in time. One that an override passes on to its parts is left out."""
+        return holder[0] == "name" and holder[1] in self.ranging and not self.unit.id.endswith(f".{method}")
 
     def add_to(self, holder: Instruction, holders: Values, added: Values, *, is_read: bool = False) -> None:
         """Put something into the container that `holder` evaluated to."""
@@ -127,13 +145,14 @@ class Evaluator(Objects):
         """Fetching a container only to add to it consumes nothing."""
         for value in holders:
             if value[0] == "state":
-                self.findings.accesses[value[2], value[1], "read"].discard(self.statement)
+                lines = self.findings.accesses[value[2], value[1], "read"]
+                lines[:] = [line for line in lines if line != self.statement]
 
     def note_key(self, key: str, holders: Values, line: int, *, role: Role) -> None:
         """A string key belongs to the attribute or global that its dictionary is known to be kept in."""
         if key and key.isprintable() and '"' not in key:
             holder = min((value[2] for value in holders if value[0] == "state"), default="")
-            self.findings.accesses[f'"{key}"', holder, role].add(line if role == "read" else self.statement)
+            self.findings.accesses[f'"{key}"', holder, role].append(line if role == "read" else self.statement)
 
     def do_record(self, keys: list[str], content: Instruction) -> Values:
         for key in keys:
@@ -144,6 +163,8 @@ class Evaluator(Objects):
         """The `selector` is the index where that is a constant, and `...` for a slice."""
         holders = self.run(holder)
         found = self.special(holders, "__getitem__", line, self.run(index))
+        if found and selector is not ...:
+            found = unwrap(holders, "parameter") or found
         if selector is ...:
             return found | self.copy_containers(holders)
         if isinstance(selector, int):
@@ -179,7 +200,8 @@ class Evaluator(Objects):
 
     def do_truth(self, subject: Instruction, line: int) -> Values:
         values = self.run(subject)
-        self.first_special(values, ("__bool__", "__len__"), line)
+        if values:
+            self.first_special(values, ("__bool__", "__len__"), line)
         return values
 
     def do_format(self, subject: Instruction, as_repr: bool, line: int) -> Values:
@@ -196,6 +218,11 @@ class Evaluator(Objects):
 
     def do_wrap(self, kind: str, content: Instruction) -> Values:
         return wrap(self.run(content), kind)
+
+    def do_lambda(self, result: Instruction) -> Values:
+        """Its code counts as part of the function around it, so whoever calls it calls that function."""
+        values = wrap(self.run(result), "callable")
+        return values | {("wrapper", self.unit.id)} if self.unit.kind == "function" else values
 
     def do_tuple(self, parts: list[Instruction]) -> Values:
         return EMPTY.union(*[wrap(self.run(part), "field", place) for place, part in enumerate(parts)])

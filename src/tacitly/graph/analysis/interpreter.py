@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
+from tacitly.graph.analysis.board import Board
 from tacitly.graph.analysis.evaluator import Evaluator
-from tacitly.graph.analysis.solver import Board
 from tacitly.graph.analysis.symbols import linearise
 from tacitly.graph.analysis.values import (
     CLASSES,
@@ -103,12 +103,14 @@ class Interpreter(Evaluator):
                 values = one(receiver, self.unit.owner)
                 if receiver == "some":
                     self._given[name] = values, ("receiver",)
+                    self.ranging.add(name)
                 self.set_name(name, values)
                 continue
             values = self.run(annotation) - {("receiver",)}
             if not is_informative(values):
                 passed = self._passed() if passed is None else passed
-                values |= self._specific(_received(passed, name, position)) | self._fixture(name)
+                if passed or self.unit.is_test:
+                    values |= self._specific(_received(passed, name, position)) | self._fixture(name)
                 self._given[name] = values, ("argument", position, name)
             if default is not NOTHING and (fallback := unmarked(self.run(default))):
                 values |= fallback
@@ -182,9 +184,19 @@ class Interpreter(Evaluator):
             self.variables[subject[1]] = kept | narrowed
         return EMPTY
 
+    def do_exclude(self, subject: Instruction, classes: Instruction) -> Values:
+        """Where an `isinstance` check has failed."""
+        if values := self.variables.get(subject[1]):
+            refused = {value[1] for value in self.run(classes) if value[0] == "class"}
+            if gone := [v for v in values if v[0] in OBJECTS and not refused.isdisjoint(self.order(v[1]))]:
+                self.variables[subject[1]] = values.difference(gone)
+        return EMPTY
+
     def do_assign(self, target: Instruction, source: Instruction) -> Values:
         values = self.run(source)
         self._assign(target, values)
+        if source[0] == "each" and target[0] == "name":
+            self.ranging.add(target[1])
         return values
 
     def do_delete(self, target: Instruction) -> Values:
@@ -241,4 +253,4 @@ def _received(passed: dict[int | str, set[Value]], name: str, position: int | No
 
 
 def _functions(values: Values) -> Values:
-    return frozenset([value for value in values if value[0] in ("function", "bound")])
+    return frozenset([value for value in values if value[0] in ("function", "bound", "wrapper")])

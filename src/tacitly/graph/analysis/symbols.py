@@ -12,35 +12,37 @@
 """
 
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
-from tacitly.graph.analysis.solver import Board, Content
+from tacitly.graph.analysis.board import Board, Content, Writes
 from tacitly.graph.analysis.values import EMPTY, Values, one
-from tacitly.graph.units import Unit, is_in_test, path_of
+from tacitly.graph.units import Unit, path_of, tier_of
 from tacitly.project.repository import is_test_path
 
-_MOST_OVERRIDES = 8
+_MOST_FOLLOWED_OVERRIDES = 8
+"""With more, values flow only through the base method, and only a dispatcher calls the rest."""
+_MOST_OVERRIDES = 32
 """With more, a call is linked to the base method alone. Sibling edges lead on from there."""
 
-P = ParamSpec("P")
+Ts = TypeVarTuple("Ts")
 T = TypeVar("T")
+S = TypeVar("S", bound="Symbols")
 
 
-def _shared(lookup: Callable[Concatenate["Symbols", P], T]) -> Callable[Concatenate["Symbols", P], T]:
-    """Look up once a round. Whoever reuses the answer depends on the same cells."""
+def shared(lookup: Callable[[S, *Ts], T]) -> Callable[[S, *Ts], T]:
+    """Look up once, until a cell changes. Whoever reuses the answer depends on the same cells."""
 
     @wraps(lookup)
-    def remembered(self: "Symbols", /, *arguments: P.args, **keywords: P.kwargs) -> T:
-        key = (lookup, arguments)
-        known: tuple[T, set[str]] | None = self.board.memo.get(key)
+    def remembered(self: S, /, *arguments: *Ts) -> T:
+        key = (lookup, *arguments)
+        known: tuple[T, tuple[str, ...]] | None = self.board.memo.get(key)
         if known is None:
             reads, self.reads = self.reads, set()
-            known = self.board.memo[key] = lookup(self, *arguments, **keywords), self.reads
+            known = self.board.memo[key] = lookup(self, *arguments), tuple(map(sys.intern, self.reads))
             self.reads = reads
-        self.reads |= known[1]
+        self.reads.update(known[1])
         return known[0]
 
     return remembered
@@ -49,8 +51,9 @@ def _shared(lookup: Callable[Concatenate["Symbols", P], T]) -> Callable[Concaten
 class Symbols:
     def __init__(self, unit: Unit, board: Board) -> None:
         self.unit, self.board = unit, board
+        self._tier = tier_of(unit.module)
         self.reads: set[str] = set()
-        self.writes: dict[str, set[Any]] = defaultdict(set)
+        self.writes: Writes = {}
 
     def read(self, key: str) -> Content:
         self.reads.add(key)
@@ -58,11 +61,11 @@ class Symbols:
 
     def write(self, key: str, content: Iterable[Any]) -> None:
         if content:
-            self.writes[key].update(content)
+            self.writes[key] = self.writes[key].union(content) if key in self.writes else frozenset(content)
 
     def may_inform(self, identifier: str) -> bool:
-        """Tests hand doubles to the product, which must not come to depend on them."""
-        return not self.unit.is_test or is_in_test(identifier)
+        """Tests and examples hand their own objects to the product, which must not come to depend on them."""
+        return not self._tier or self._tier <= tier_of(identifier)
 
     def import_module(self, dotted: str, level: int) -> Values:
         folder = f"./{path_of(self.unit.id)}".rpartition("/")[0]
@@ -74,7 +77,7 @@ class Symbols:
         found = frozenset([("module", base + below) for base in self._importable(top, folder)])
         return found or one("external", dotted)
 
-    @_shared
+    @shared
     def _importable(self, name: str, folder: str) -> list[str]:
         """What `import name` may mean in `folder`: the nearest file or folder that is in no package."""
         nearness = {}
@@ -105,7 +108,7 @@ class Symbols:
         """The class and its ancestors, in the order that attributes are looked up."""
         return next(iter(self.read(f"order {cls}")), (cls,))
 
-    @_shared
+    @shared
     def fields(self, cls: str) -> list[str]:
         declared = [own for base in reversed(self.order(cls)) for own in self.read(f"fields {base}")]
         return list(dict.fromkeys(name for own in declared for name in own))
@@ -113,7 +116,7 @@ class Symbols:
     def definer(self, classes: Iterable[str], name: str) -> str | None:
         return _first(classes, self.read(f"definers {name}"))
 
-    @_shared
+    @shared
     def class_member(self, cls: str, name: str, with_heirs: bool) -> Values:
         """What class bodies define under `name` for an object of `cls`."""
         everyone = self.read(f"definers {name}")
@@ -126,15 +129,22 @@ class Symbols:
             if not relatives.isdisjoint(everyone):
                 # An heir may have it from another of its bases, as with mixins.
                 definers.update(_first(order, everyone) for order in heirs)
-            if len(definers - {None}) > _MOST_OVERRIDES:
-                definers = {own}
+            if len(definers - {None}) > _MOST_FOLLOWED_OVERRIDES:
+                return self._overrides(definers, name) | self.class_member(cls, name, False)
         found = EMPTY.union(*[self.read(f"{definer}:{name}") for definer in definers if definer])
         abstract = {value for value in found if value[0] == "abstract"}
         if not abstract:
             return found
+        if found == abstract and definers == {own} and self.read(f"protocol {own}"):
+            return found  # it only describes a method of some object from outside, so there is nothing to call
         return found - abstract or frozenset([("function", value[1]) for value in abstract])
 
-    @_shared
+    def _overrides(self, definers: set[str | None], name: str) -> Values:
+        if len(definers) > _MOST_OVERRIDES:
+            return EMPTY
+        defined = [value for definer in definers if definer for value in self.read(f"{definer}:{name}")]
+        return frozenset([("override", value[1]) for value in defined if value[0] == "function"])
+
     def stored_member(self, cls: str, name: str, with_heirs: bool) -> Values:
         """What is assigned to the attribute `name` of an object of `cls`."""
         found = EMPTY.union(*[self.read(f"{holder}@{name}") for holder in self.order(cls)])
@@ -143,12 +153,12 @@ class Symbols:
             found = EMPTY.union(*[self.read(f"{holder}@{name}") for holder in holders])
         return found
 
-    @_shared
+    @shared
     def names_starting(self, cls: str, prefix: str) -> set[str]:
         family = {*self.order(cls), *self._heirs(cls)[1]}
         return {name for member in family for name in self.read(f"names {member}") if name.startswith(prefix)}
 
-    @_shared
+    @shared
     def _heirs(self, cls: str) -> tuple[Content, set[str]]:
         """The order of each derived class, and the classes which those orders add to that of `cls`.
 
@@ -156,7 +166,7 @@ class Symbols:
         """
         heirs = self.read(f"heirs {cls}")
         if demands := [self.read(f"definers {name}") for name in self.read(f"protocol {cls}")]:
-            eligible = [c for c in set().union(*demands) if is_in_test(cls) or not is_in_test(c)]
+            eligible = [c for c in set().union(*demands) if tier_of(c) <= tier_of(cls)]
             heirs |= {order for order in map(self.order, eligible) if all(_first(order, d) for d in demands)}
         return heirs, set().union(*heirs).difference(self.order(cls))
 
