@@ -55,10 +55,17 @@ class Drill:
     def rule(self) -> str:
         """The same for every drill that would teach the same lesson, and that lesson's id."""
         omission = self.omission
-        if omission.kind == "keyword":
-            return digest("keyword", omission.subject)
+        if omission.kind == "keyword" or self.is_private_to_a_library:
+            return digest(omission.kind, omission.subject)
         owner = self.callee.id if self.callee else self.readers[0].edge.via if self.readers else self.function.path
         return digest(omission.kind, omission.subject, owner)
+
+    @property
+    def is_private_to_a_library(self) -> bool:
+        """A wrapper that no public documentation would lead a newcomer to."""
+        return (
+            self.omission.kind == "wrapper" and not self.callee and re.match("_[^_]", self.omission.callee) is not None
+        )
 
     @property
     def is_habit(self) -> bool:
@@ -153,6 +160,8 @@ def _has_other_end(studio: Studio, drill: Drill) -> bool:
         return is_short and any(_QUIET_READ.search(line) for line in reads)
     if omission.kind != "wrapper":
         return bool(drill.readers or drill.is_habit) and not (callee and len(drill.peers) > _EVERYDAY)
+    if drill.is_private_to_a_library:
+        return len(drill.peers) > 1
     if callee:
         return bool(drill.peers or omission.callee in _COPIES) and callee.name not in _CONSTRUCTORS
     return omission.callee in _COPIES or (omission.callee in _NORMALISERS and bool(drill.readers and drill.peers))
