@@ -98,7 +98,7 @@ def test_an_invalidation_behind_a_helper_is_proved_and_the_function_s_job_is_not
     )
     project = Project(make_repository({"table.py": source, "test_table.py": tests}).root)
     [lesson] = project.learn(Options(python=sys.executable)).lessons
-    assert lesson.content.startswith("`Table.insert` must also do `self.forget()`. `Table.count` reads `Table._memo`")
+    assert lesson.content.startswith("`Table.insert` must also do `self.forget()`. `Table.count` reads `_memo`")
     assert (lesson.witness.watched, lesson.witness.expected, lesson.witness.actual) == (
         "table.py::Table.count",
         "1",

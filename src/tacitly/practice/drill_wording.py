@@ -92,8 +92,9 @@ def _habit(drill: Drill) -> str:
 
 
 def _state(reading: Reading) -> str:
+    """Without its class: the graph names the topmost one, which may not define it."""
     via = reading.edge.via
-    return via if via.startswith("key ") else f"`{via}`"
+    return via if via.startswith("key ") else f"`{via.rpartition('.')[2]}`"
 
 
 def _code(text: str, width: int = 100) -> str:
