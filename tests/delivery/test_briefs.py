@@ -66,3 +66,17 @@ def test_a_brief_is_bounded_and_a_lesson_stays_on_its_line(project):
     assert len(brief.text) <= 1500
     assert (len(brief.lessons), brief.omitted, brief.text.count("\n")) == (4, 6, 4)
     assert "\x1b" not in brief.text
+
+
+def test_a_copy_follows_edits_to_its_original(project):
+    store = LessonStore(project.repository)
+    root = project.add_lesson(shop.ADD, "Always", "first")
+    store.save(replace(root, id="copy", anchor=shop.TOTAL, propagated_from=root.id))
+
+    def told_after(**edits):
+        store.save(replace(root, **edits))
+        return [lesson.content for lesson in project.brief(shop.TOTAL).lessons]
+
+    assert told_after(content="corrected") == ["corrected"]
+    assert told_after(status="retired", reason="merged into other") == ["first"]
+    assert told_after(status="retired") == []

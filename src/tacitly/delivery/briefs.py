@@ -1,10 +1,10 @@
 """Chooses, ranks and words the lessons that an agent is told."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tacitly.graph import Function, Graph
-from tacitly.lessons.lesson import Lesson
+from tacitly.lessons.lesson import MERGED, Lesson
 from tacitly.lessons.store import LessonStore
 from tacitly.project.settings import Settings
 from tacitly.project.words import words
@@ -56,7 +56,7 @@ class Briefer:
 
         eligible = [
             lesson
-            for lesson in self._store.anchored_to(nearness)
+            for lesson in self._following_roots(self._store.anchored_to(nearness))
             if lesson.status == "active" and lesson.confidence >= self._settings.threshold
         ]
         fresh = self._untold(sorted(eligible, key=rank, reverse=True))
@@ -72,6 +72,14 @@ class Briefer:
         self.told |= {lesson.root: lesson for lesson in chosen}
         text = "\n".join(lines) if chosen else ""
         return Brief(text, chosen, [target.id for target in targets], len(fresh) - len(chosen))
+
+    def _following_roots(self, lessons: list[Lesson]) -> list[Lesson]:
+        """A propagated copy says what its original says now, and falls silent with it."""
+        roots = self._store.with_ids({lesson.root for lesson in lessons})
+        contents = {
+            root.id: root.content for root in roots if root.status == "active" or root.reason.startswith(MERGED)
+        }
+        return [replace(lesson, content=contents[lesson.root]) for lesson in lessons if lesson.root in contents]
 
     def _untold(self, lessons: Iterable[Lesson]) -> list[Lesson]:
         fresh: dict[str, Lesson] = {}

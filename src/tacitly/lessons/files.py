@@ -15,6 +15,7 @@ from tacitly.project.secrets import redact
 FORMAT = 1
 _MAX_BYTES = 1_000_000
 _LESSON = TypeAdapter(Lesson)
+_ALWAYS = {"trigger", "content", "expected", "actual"}
 _PROSE = {"trigger", "content", "evidence", "reason", "attempt", "probe_code", "expected", "actual"}
 
 
@@ -52,4 +53,4 @@ def _stored(fields: dict[str, Any]) -> dict[str, Any]:
     stored = {name: redact(value) if name in _PROSE else value for name, value in fields.items()}
     if stored.get("witness"):
         stored["witness"] = _stored(fields["witness"])
-    return {name: value for name, value in stored.items() if value not in ("", [], {}, None)}
+    return {name: value for name, value in stored.items() if name in _ALWAYS or value not in ("", [], {}, None)}

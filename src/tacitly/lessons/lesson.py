@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
+MERGED = "merged into"
+"""How the reason starts where a lesson was retired only because another says the same."""
+
 Status = Literal["active", "stale", "retired"]
 Origin = Literal["attempt", "drill", "person"]
 

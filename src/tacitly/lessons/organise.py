@@ -6,7 +6,7 @@ from functools import cache
 from typing import Literal, Protocol
 
 from tacitly.graph import Function, Graph
-from tacitly.lessons.lesson import Lesson, combined_confidence, pooled_sources
+from tacitly.lessons.lesson import MERGED, Lesson, combined_confidence, pooled_sources
 from tacitly.project.digest import digest
 
 _MAX_NEIGHBOURS = 10
@@ -162,4 +162,4 @@ def _apply(ruling: Ruling, kept: Lesson, dropped: Lesson) -> tuple[Lesson, Lesso
     sources = pooled_sources(kept, dropped)
     evidence = kept.evidence if dropped.evidence in kept.evidence else f"{kept.evidence}\n{dropped.evidence}"
     merged = replace(kept, sources=sources, confidence=combined_confidence(sources), evidence=evidence.strip())
-    return merged, replace(dropped, status="retired", reason=f"merged into {kept.id}")
+    return merged, replace(dropped, status="retired", reason=f"{MERGED} {kept.id}")

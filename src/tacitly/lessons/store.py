@@ -38,6 +38,9 @@ class LessonStore:
     def anchored_to(self, functions: Iterable[str]) -> list[Lesson]:
         return self._select("anchor IN (SELECT value FROM json_each(?))", json.dumps(list(functions)))
 
+    def with_ids(self, ids: Iterable[str]) -> list[Lesson]:
+        return self._select("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
     def get(self, prefix: str) -> Lesson:
         """By its id, or by a start of it that no other has."""
         found = self._select("id = ?", prefix) or self._select("substr(id, 1, length(?1)) = ?1", prefix)
