@@ -78,5 +78,7 @@ def test_a_copy_follows_edits_to_its_original(project):
         return [lesson.content for lesson in project.brief(shop.TOTAL).lessons]
 
     assert told_after(content="corrected") == ["corrected"]
-    assert told_after(status="retired", reason="merged into other") == ["first"]
+    survivor = project.add_lesson(shop.TOTAL, "Always", "better")
+    assert told_after(status="retired", reason=f"merged into {survivor.id}") == ["better"]
+    project.retire(survivor.id)
     assert told_after(status="retired") == []

@@ -1,4 +1,6 @@
-from tacitly import Project
+import sys
+
+from tacitly import Options, Project
 
 APP = """
     import threading
@@ -44,7 +46,7 @@ def traced_calls(graph):
 
 def test_a_trace_adds_dynamic_calls_and_reach_until_the_code_changes(make_repository):
     project = Project(make_repository({"app.py": APP, "test_app.py": TESTS}).root)
-    trace = project.trace()
+    trace = project.trace(Options(python=sys.executable))
     assert (trace.collected, trace.passed) == (5, 1)
     graph = project.graph()
     assert traced_calls(graph) == {("app.py::dispatch", "app.py::hidden"), ("app.py::dispatch", "app.py::threaded")}

@@ -10,6 +10,7 @@ from tacitly.project.settings import Settings
 from tacitly.project.words import words
 
 _HEADING = "Rules of this codebase that bear on this code:"
+_MAX_MERGES = 10
 _OWN, _BESIDE_STUB, _CALLER = 2.0, 1.0, 0.5
 
 
@@ -74,12 +75,20 @@ class Briefer:
         return Brief(text, chosen, [target.id for target in targets], len(fresh) - len(chosen))
 
     def _following_roots(self, lessons: list[Lesson]) -> list[Lesson]:
-        """A propagated copy says what its original says now, and falls silent with it."""
-        roots = self._store.with_ids({lesson.root for lesson in lessons})
-        contents = {
-            root.id: root.content for root in roots if root.status == "active" or root.reason.startswith(MERGED)
-        }
-        return [replace(lesson, content=contents[lesson.root]) for lesson in lessons if lesson.root in contents]
+        """A copy says what its original says now, or the lesson that absorbed that, and falls silent with it."""
+        followed = []
+        for _ in range(_MAX_MERGES):
+            roots = {root.id: root for root in self._store.with_ids({lesson.root for lesson in lessons})}
+            pairs = [(lesson, roots[lesson.root]) for lesson in lessons if lesson.root in roots]
+            followed += [replace(lesson, content=root.content) for lesson, root in pairs if root.status == "active"]
+            lessons = [
+                replace(lesson, propagated_from=root.reason.removeprefix(MERGED).strip())
+                for lesson, root in pairs
+                if lesson.propagated_from and root.status == "retired" and root.reason.startswith(MERGED)
+            ]
+            if not lessons:
+                break
+        return followed
 
     def _untold(self, lessons: Iterable[Lesson]) -> list[Lesson]:
         fresh: dict[str, Lesson] = {}
