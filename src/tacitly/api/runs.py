@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from tacitly.agent.solve import Solved, solve
 from tacitly.delivery.briefs import Briefer
@@ -32,13 +32,9 @@ def environment_for(repository: Repository, options: Options) -> Environment:
     return Environment(repository, find_interpreter(repository, options.python), options.sandbox)
 
 
-def learning_lock(repository: Repository) -> BaseFileLock:
-    return FileLock(repository.local_folder / "learn.lock", blocking=False)
-
-
 def run_learn(repository: Repository, options: Options, say: Callable[[str], None]) -> Report:
     environment = environment_for(repository, options)
-    lock = learning_lock(repository)
+    lock = FileLock(repository.local_folder / "learn.lock", blocking=False)
     try:
         lock.acquire()
     except Timeout:

@@ -14,7 +14,7 @@ from pydantic_ai import Agent, ModelResponse, PromptedOutput, RunContext, Tool, 
 from pydantic_ai.capabilities import AbstractCapability, RetryOnModelErrors
 from pydantic_ai.models import Model, ModelRequestContext
 
-from tacitly.models.questions import AnswerT, Question, Unanswered, Unavailable, Usage
+from tacitly.models.questions import AnswerT, Question, Unanswered, Unavailable, Usage, estimated_tokens, sendable
 from tacitly.models.watched import WatchedModel, text_of
 from tacitly.project.errors import TacitlyError
 from tacitly.project.secrets import REDACTED, redact
@@ -35,7 +35,6 @@ ANSWER_NOW = "You are out of steps. Explore no further: give your final answer n
 _OPENAI_URL = "https://api.openai.com/v1"
 _OLLAMA_URL = "http://localhost:11434/v1"
 _KEY_VARIABLES = {name: f"{name.upper()}_API_KEY" for name in ("openai", "anthropic", "openrouter", "ollama")}
-_CHARACTERS_PER_TOKEN = 4
 # What pydantic-ai does not classify: plain 400s, and the SDKs' stumbling over JSON of the wrong shape.
 _NO_SUCH_MODEL = re.compile(r"status_code: 404|not a valid model")
 _NO_TOOL_CALLING = re.compile(r"support tool|--enable-auto-tool-choice|requires --jinja")
@@ -83,7 +82,7 @@ class ApiAnswerer:
             ],
         )
         try:
-            result = await agent.run(_sendable(question.prompt), usage_limits=UsageLimits(request_limit=MAX_REQUESTS))
+            result = await agent.run(sendable(question.prompt), usage_limits=UsageLimits(request_limit=MAX_REQUESTS))
         except (exceptions.AgentRunError, exceptions.UserError) as error:
             raise self._explain(error) from None  # The original may quote a key.
         return result.output
@@ -119,8 +118,8 @@ class _Supervisor(AbstractCapability[Any]):
         if spent.total_tokens:
             self.usage.add(Usage(spent.input_tokens, spent.output_tokens, float(spent.cost or 0)))
         else:
-            sent = sum(_guess_tokens(message.parts) for message in request_context.messages)
-            self.usage.add(Usage(sent, _guess_tokens(response.parts), estimated=True))
+            sent = sum(estimated_tokens(text_of(message.parts)) for message in request_context.messages)
+            self.usage.add(Usage(sent, estimated_tokens(text_of(response.parts)), estimated=True))
         if response.finish_reason == "length":
             # Asking again would buy the same endless output.
             raise Unanswered("The reply was cut off: it repeated itself, or reached the limit on output.")
@@ -133,7 +132,7 @@ class _Supervisor(AbstractCapability[Any]):
 
     async def after_tool_execute(self, ctx: RunContext[Any], *, result: Any, **_: Any) -> Any:
         notice = f"\n\n{ANSWER_NOW}" if ctx.run_step >= MAX_REQUESTS - LAST_REQUESTS else ""
-        return _sendable(f"{result}{notice}")
+        return sendable(f"{result}{notice}")
 
     async def before_output_validate(self, ctx: RunContext[Any], *, output: Any, **_: Any) -> Any:
         """Drops the prose around a JSON object."""
@@ -143,15 +142,6 @@ class _Supervisor(AbstractCapability[Any]):
                 json.loads(candidate)
                 return candidate
         return output
-
-
-def _sendable(text: str) -> str:
-    """Undecodable file names and output hold lone surrogates, which UTF-8 cannot carry."""
-    return text.encode(errors="backslashreplace").decode()
-
-
-def _guess_tokens(parts: Any) -> int:
-    return len(text_of(parts)) // _CHARACTERS_PER_TOKEN
 
 
 def _is_transient(error: Exception) -> bool:

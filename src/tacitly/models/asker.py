@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tacitly.models.answers import Answer
-from tacitly.models.questions import Answerer, OverBudget, Postponed, Question, Usage, Workspace
+from tacitly.models.questions import Answerer, OverBudget, Postponed, Question, Usage, Workspace, sendable
 from tacitly.models.queue import Queue
 from tacitly.project.digest import digest
 from tacitly.project.secrets import redact
@@ -56,7 +56,7 @@ class Asker:
         The same prompt to the same model is one question, unless `occasion` tells them apart.
         """
         prompt = redact(_PROMPTS.get_template(f"{answer_type.kind}.md").render(**fields)).strip()
-        prompt = prompt.encode("utf-8", "backslashreplace").decode()
+        prompt = sendable(prompt)
         name = digest(self.model, prompt, occasion)
         self.asked.add(name)
         async with self._slots:

@@ -7,6 +7,8 @@ from typing import Generic, Protocol, TypeVar
 
 from pydantic import BaseModel
 
+_CHARACTERS_PER_TOKEN = 4
+
 AnswerT = TypeVar("AnswerT", bound=BaseModel)
 Tool = Callable[..., Awaitable[str]]
 """An async function whose name, annotations and docstring describe it to the model."""
@@ -60,6 +62,15 @@ class Usage:
     def since(self, earlier: "Usage") -> "Usage":
         tokens = self.input_tokens - earlier.input_tokens, self.output_tokens - earlier.output_tokens
         return Usage(*tokens, self.dollars - earlier.dollars, self.estimated)
+
+
+def estimated_tokens(text: str) -> int:
+    return len(text) // _CHARACTERS_PER_TOKEN
+
+
+def sendable(text: str) -> str:
+    """Undecodable file names and output hold lone surrogates, which UTF-8 cannot carry."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 class Unanswered(Exception):

@@ -10,14 +10,13 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from tacitly.models.answers import ANSWER_TYPES
-from tacitly.models.questions import AnswerT, Question, Usage, Waiting
+from tacitly.models.questions import AnswerT, Question, Usage, Waiting, estimated_tokens
 from tacitly.models.queue import Posted, Queue
 from tacitly.project.errors import TacitlyError
 
 SOLVING_LOCK = "solving.lock"
 """Beside a `solve` workspace, held for as long as someone waits for the answer."""
 _POLL_SECONDS = 0.25
-_CHARACTERS_PER_TOKEN = 4
 _FENCED = re.compile(r"\A\s*```(?:json)?\s*\n(.*)\n```\s*\Z", re.DOTALL)
 
 
@@ -80,5 +79,4 @@ def submit(queue: Queue, question_id: str, text: str) -> None:
         raise TacitlyError(f"That is not an answer to question {question_id}. {causes}") from error
     if not queue.record(question_id, answer.model_dump_json()):
         raise TacitlyError(f"Question {question_id} already has an answer.")
-    sizes = (len(part) // _CHARACTERS_PER_TOKEN for part in (question.prompt, text))
-    queue.charge(question_id, Usage(next(sizes), next(sizes), estimated=True))
+    queue.charge(question_id, Usage(estimated_tokens(question.prompt), estimated_tokens(text), estimated=True))

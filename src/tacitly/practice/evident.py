@@ -6,7 +6,7 @@ from collections import Counter
 from tacitly.graph import Function
 from tacitly.practice.omissions import Omission, last_name
 from tacitly.project.words import words
-from tacitly.trials.runtime.rewrite import DEFINITIONS, Definition, parameter_names
+from tacitly.trials.runtime.rewrite import DEFINITIONS, Definition, assigned_names, parameter_names
 
 _WIDESPREAD = 3
 _SHORT_BODY = 3
@@ -63,7 +63,7 @@ def _leaves_a_name_unused(definition: Definition, omission: Omission) -> bool:
         return Counter(n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
 
     own = {node.name for node in ast.walk(definition) if isinstance(node, DEFINITIONS)} | _given(definition)
-    own |= {n.id for n in ast.walk(definition) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    own |= assigned_names(definition)
     lost = uses(omission.node) - uses(omission.replacement)
     return any(count == lost[name] for name, count in uses(definition).items() if name in own)
 
@@ -83,7 +83,7 @@ def _builds_or_stores(definition: Definition, omission: Omission) -> bool:
             pass
         case _:
             return False
-    made = {n.id for n in ast.walk(definition) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)} - given
+    made = assigned_names(definition) - given
     aliases = (n for n in ast.walk(definition) if isinstance(n, ast.Assign) and isinstance(n.value, ast.Attribute))
     made -= {last_name(alias.targets[0]) for alias in aliases}
     is_private = isinstance(target, ast.Attribute) and target.attr.startswith("_")

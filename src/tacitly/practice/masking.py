@@ -12,7 +12,7 @@ from tacitly.practice.quotations import Quotations
 from tacitly.practice.studio import Skipped, Studio
 from tacitly.trials.copies import mirror
 from tacitly.trials.probes import Probe
-from tacitly.trials.runtime.rewrite import Definition, body_of
+from tacitly.trials.runtime.rewrite import Definition, assigned_names, body_of
 
 _TWIN_SIMILARITY = 0.8
 _TWIN_TOKENS = 15
@@ -76,7 +76,7 @@ def body_tokens(definition: Definition, *, keep_local_names: bool) -> list[str]:
     if keep_local_names:
         return tokens
     names = {node.arg for node in ast.walk(definition) if isinstance(node, ast.arg)}
-    names |= {n.id for n in ast.walk(definition) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    names |= assigned_names(definition)
     return ["_" if token in names else token for token in tokens if token not in ("await", "async")]
 
 

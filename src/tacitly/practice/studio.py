@@ -17,7 +17,7 @@ from tacitly.models.questions import Workspace
 from tacitly.project.digest import digest
 from tacitly.project.errors import TacitlyError
 from tacitly.project.journal import Journal
-from tacitly.project.repository import Repository, ignore_rules, is_product_path
+from tacitly.project.repository import Repository, ignore_rules
 from tacitly.project.scratch import scratch_folder
 from tacitly.project.settings import Settings
 from tacitly.trials.copies import mirror
@@ -58,7 +58,7 @@ class Studio:
     def functions(self) -> list[Function]:
         """Those that may be learned from."""
         is_excluded = ignore_rules(self.settings.exclude)
-        paths = {p for p in self.lab.environment.files if is_product_path(p) and not is_excluded(p)}
+        paths = {p for p in self.lab.environment.sources if not is_excluded(p)}
         return [function for function in self.graph.functions() if function.path in paths]
 
     @cached_property

@@ -73,10 +73,3 @@ def import_roots(files: list[str]) -> list[str]:
     source_folders = {project / "src" for project in {*projects, PurePosixPath()}} - packages
     roots |= {parent for path in sources for parent in path.parents if parent in source_folders}
     return ["", *sorted(str(root) for root in roots if root.parts)]
-
-
-def importable_paths(files: list[str]) -> set[PurePosixPath]:
-    """The project's modules, as paths from each of its import roots."""
-    prefixes = [f"{root}/" if root else "" for root in import_roots(files)]
-    sources = filter(is_product_path, files)
-    return {PurePosixPath(path[len(prefix) :]) for path in sources for prefix in prefixes if path.startswith(prefix)}

@@ -3,13 +3,13 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from tacitly.project.digest import digest
-from tacitly.project.repository import Repository
-from tacitly.trials.copies import files_to_copy, import_roots, importable_paths
+from tacitly.project.repository import Repository, is_product_path
+from tacitly.trials.copies import files_to_copy, import_roots
 from tacitly.trials.interpreter import Interpreter
-from tacitly.trials.sandbox import Sandbox
+from tacitly.trials.sandbox import Sandbox, require_mechanism
 
 # One thread each: a pool of threads does not survive a fork, and sums must repeat.
 _FIXED_VARIABLES = {
@@ -32,11 +32,25 @@ class Environment:
 
     def __post_init__(self) -> None:
         # Refuses where there is no sandbox, before any question is paid for.
-        Sandbox(home=self.repository.root, enforced=self.sandboxed)
+        require_mechanism(self.sandboxed)
 
     @cached_property
     def files(self) -> list[str]:
         return files_to_copy(self.repository)
+
+    @cached_property
+    def sources(self) -> list[str]:
+        return [path for path in self.files if is_product_path(path)]
+
+    @cached_property
+    def _roots(self) -> list[str]:
+        return import_roots(self.files)
+
+    @cached_property
+    def _importable(self) -> set[PurePosixPath]:
+        """The project's modules, as paths from each of its import roots."""
+        prefixes = [f"{root}/" if root else "" for root in self._roots]
+        return {PurePosixPath(path[len(p) :]) for path in self.sources for p in prefixes if path.startswith(p)}
 
     @cached_property
     def stamp(self) -> str:
@@ -46,12 +60,12 @@ class Environment:
 
     @cached_property
     def own_names(self) -> set[str]:
-        return {path.parts[0].removesuffix(".py") for path in importable_paths(self.files)}
+        return {path.parts[0].removesuffix(".py") for path in self._importable}
 
     @cached_property
     def originals(self) -> tuple[Path, ...]:
         """Every place that holds the project's real source: the repository and installed copies of it."""
-        sites, names = self.interpreter.site_folders, importable_paths(self.files)
+        sites, names = self.interpreter.site_folders, self._importable
         # A namespace folder may be shared with other distributions, so only the project's own parts go.
         packages = {name.parent for name in names if name.name == "__init__.py"}
         parts = {next((top for top in reversed(name.parents) if top in packages and top.parts), name) for name in names}
@@ -60,7 +74,7 @@ class Environment:
         return (self.repository.root, *sorted(installed), *bytecode)
 
     def sandbox(self, copy: Path, home: Path, *extra_roots: Path) -> Sandbox:
-        roots = [*(copy / root for root in import_roots(self.files)), *extra_roots]
+        roots = [*(copy / root for root in self._roots), *extra_roots]
         variables = {
             **_FIXED_VARIABLES,
             "PYTHONPATH": os.pathsep.join(map(str, roots)),

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tacitly.project.errors import TacitlyError
-from tacitly.project.repository import is_product_path, is_test_path
+from tacitly.project.repository import is_test_path
 from tacitly.trials.copies import mirror
 from tacitly.trials.environment import Environment
 from tacitly.trials.probes import Edit, Probe, Run
@@ -45,7 +45,7 @@ class Runner:
         await self._restore_copy()
         runtime = self._folder / "runtime"
         shutil.copytree(Path(__file__).with_name("runtime"), runtime / _RUNTIME, dirs_exist_ok=True)
-        sources = [path for path in files if is_product_path(path)]
+        sources = self._environment.sources
         tests = [p for p in files if p.endswith(".py") and is_test_path(p) and "test" in Path(p).name]
         try:
             suite = await self._launch(runtime, sources, tests)
@@ -106,7 +106,8 @@ class Runner:
                 await self._preload(imported)
         except _Lost:
             return [Run({"outcome": "crashes"})]
-        if any([report.pop("altered_copy", False) for report in reports]):  # noqa: C419 (pops each)
+        altered = [report.pop("altered_copy", False) for report in reports]
+        if any(altered):
             await self._restore_copy()
         return [Run(**report) for report in reports]
 

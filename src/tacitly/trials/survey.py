@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from tacitly.project.repository import is_product_path
 from tacitly.trials.lab import Lab
 from tacitly.trials.probes import Probe
 from tacitly.trials.runner import Runner
@@ -61,7 +60,7 @@ def members(tests: int) -> Iterator[int]:
 
 async def take_survey(lab: Lab, seconds: float) -> Survey:
     """Of as much of the suite as runs in `seconds`."""
-    sources = [path for path in lab.environment.files if is_product_path(path)]
+    sources = lab.environment.sources
     timeout = min(lab.probe_seconds, _SLOWEST_TEST_SECONDS)
     passed: dict[str, tuple[float, list[int]]] = {}
 

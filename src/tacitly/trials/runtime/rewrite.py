@@ -34,6 +34,10 @@ def parameter_names(definition: Definition) -> list[str]:
     return [parameter.arg for parameter in parameters if parameter]
 
 
+def assigned_names(definition: Definition) -> set[str]:
+    return {n.id for n in ast.walk(definition) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+
+
 def blocks(statements: list[ast.stmt]) -> Iterator[list[ast.stmt]]:
     """`statements` and every list of statements inside them."""
     yield statements

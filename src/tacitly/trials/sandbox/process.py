@@ -35,6 +35,14 @@ def mechanism() -> str | None:
     return None
 
 
+def require_mechanism(enforced: bool) -> None:
+    if enforced and mechanism() is None:
+        raise TacitlyError(
+            "There is no sandbox here: it needs Linux 5.13 or later with Landlock enabled, or macOS. "
+            "Pass --no-sandbox to run the project's code, and what a model wrote, with your own rights."
+        )
+
+
 @dataclass(frozen=True)
 class Finished:
     """Of more than 4 MB of output, the start and the end are kept."""
@@ -62,11 +70,7 @@ class Sandbox:
     """False leaves only the clean environment and the caps."""
 
     def __post_init__(self) -> None:
-        if self.enforced and mechanism() is None:
-            raise TacitlyError(
-                "There is no sandbox here: it needs Linux 5.13 or later with Landlock enabled, or macOS. "
-                "Pass --no-sandbox to run the project's code, and what a model wrote, with your own rights."
-            )
+        require_mechanism(self.enforced)
 
     @asynccontextmanager
     async def start(
