@@ -1,6 +1,7 @@
 """Replaying witnesses: `check` tests a change against the lessons, and `verify` the lessons against the code."""
 
 import shlex
+import sqlite3
 from collections.abc import Callable, Sequence
 
 from tacitly.api.launch import complete, environment_for, learning_lock
@@ -12,6 +13,7 @@ from tacitly.practice.checking.verified import Verified as Verified
 from tacitly.practice.options import Options
 from tacitly.project.errors import TacitlyError
 from tacitly.project.repository import STATE_FOLDER, Repository
+from tacitly.report.catches import record_check
 
 _LESSONS = f"{STATE_FOLDER}/lessons"
 _NAMED_PROJECTS = 5
@@ -21,7 +23,12 @@ def run_check(repository: Repository, base: str, options: Options, say: Callable
     if not has_lessons(repository) and not _had_lessons(repository, base):
         _explain_absence(repository, say)
         return Checked()
-    return complete(check(environment_for(repository, options), base, say))
+    checked = complete(check(environment_for(repository, options), base, say))
+    try:
+        record_check(repository, checked)
+    except (TacitlyError, OSError, sqlite3.Error) as error:  # the verdict matters more than its record
+        say(f"This check was not recorded for `tacitly report`: {error}")
+    return checked
 
 
 def run_verify(repository: Repository, ids: Sequence[str], options: Options, say: Callable[[str], None]) -> Verified:

@@ -41,7 +41,9 @@ class Conversation:
 
     def show(self, lessons: Iterable[str]) -> None:
         """These share in the task's outcome."""
-        self.database.executemany("INSERT OR IGNORE INTO shown VALUES (?, ?)", [(self.id, one) for one in lessons])
+        rows = [(self.id, one) for one in lessons]
+        self.database.executemany("INSERT OR IGNORE INTO shown VALUES (?, ?)", rows)
+        self.database.executemany("REPLACE INTO deliveries VALUES (?, ?, ?, NULL)", [(*r, time.time()) for r in rows])
 
     def compact(self) -> None:
         self.database.execute("DELETE FROM told WHERE conversation = ? AND agent = ?", (self.id, self._agent))
@@ -69,6 +71,8 @@ def end_task(outcomes: Outcomes, conversations: list[str], passed: bool, beta: f
         rows = database.execute(f"SELECT DISTINCT lesson FROM shown WHERE conversation {AMONG} ORDER BY 1", chosen)
         lessons = [lesson for (lesson,) in rows]
         outcomes.record(lessons, passed, beta)
+        shown = f"(conversation, lesson) IN (SELECT * FROM shown WHERE conversation {AMONG})"
+        database.execute(f"UPDATE deliveries SET passed = ? WHERE {shown}", (passed, *chosen))
         database.execute(f"DELETE FROM shown WHERE conversation {AMONG}", chosen)
     return lessons
 
@@ -76,6 +80,6 @@ def end_task(outcomes: Outcomes, conversations: list[str], passed: bool, beta: f
 def forget_old(outcomes: Outcomes) -> None:
     old, limit = "SELECT id FROM conversations WHERE time < ?", (time.time() - _KEPT_SECONDS,)
     with transaction(outcomes.database):
-        for table in ("told", "shown", "edited", "turns", "failures"):
+        for table in ("told", "shown", "edited", "turns", "failures", "deliveries"):
             outcomes.database.execute(f"DELETE FROM {table} WHERE conversation IN ({old})", limit)
         outcomes.database.execute("DELETE FROM conversations WHERE time < ?", limit)

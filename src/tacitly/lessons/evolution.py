@@ -15,12 +15,13 @@ def write_outcomes(store: LessonStore) -> None:
     pending = outcomes.pending()
     lessons = store.all() if pending.rows else []
     notes = Standing(Freshness(store.repository, store), outcomes).of([lesson.note for lesson in lessons])
+    confidences = {lesson.id: lesson.confidence for lesson in lessons}
     # A lesson that is missing may be on another branch, and its outcomes wait for it.
-    for root in pending.rows.keys() & {lesson.id for lesson in lessons}:
+    for root in pending.rows.keys() & confidences.keys():
         for lesson, note in zip(lessons, notes, strict=True):
             if note.root == root and note.status != "retired":
                 store.save(replace(lesson, confidence=pending.applied_to(root, lesson.confidence)))
-        outcomes.mark_written(pending, root)
+        outcomes.mark_written(pending, root, confidences[root])
 
 
 def has_decayed(lesson: Lesson, threshold: float) -> bool:

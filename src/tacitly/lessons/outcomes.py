@@ -19,13 +19,27 @@ _MIGRATIONS = [
     CREATE TABLE turns (conversation TEXT PRIMARY KEY, time REAL, head TEXT);
     CREATE TABLE failures (conversation TEXT PRIMARY KEY, time REAL, transcript TEXT, start INTEGER, sources TEXT);
     CREATE TABLE episodes (function TEXT PRIMARY KEY, wrong TEXT, transcript TEXT, start INTEGER, end INTEGER)
+    """,
     """
+    ALTER TABLE outcomes ADD COLUMN confidence_before REAL;
+    CREATE TABLE deliveries (conversation TEXT, lesson TEXT, time REAL, passed INTEGER,
+                             PRIMARY KEY (conversation, lesson)) WITHOUT ROWID;
+    INSERT OR IGNORE INTO deliveries
+        SELECT conversation, lesson, time, NULL FROM conversations JOIN (
+            SELECT conversation, lesson FROM shown UNION SELECT conversation, item FROM told WHERE agent != 'stop hook'
+        ) ON conversation = id;
+    CREATE TABLE checks (time REAL, broken TEXT, unchecked INTEGER, held INTEGER)
+    """,
 ]
 
 
 def open_tasks(repository: Repository) -> sqlite3.Connection:
     """What agents were told and did here. It is personal, and never committed."""
     return open_database(repository, "tasks", _MIGRATIONS)
+
+
+def moved(confidence: float, passed: bool, beta: float) -> float:
+    return round(1 - beta * (1 - confidence) if passed else beta * confidence, 4)
 
 
 class Pending:
@@ -38,7 +52,7 @@ class Pending:
 
     def applied_to(self, lesson: str, confidence: float) -> float:
         for _, passed, beta in self.rows.get(lesson, ()):
-            confidence = round(1 - beta * (1 - confidence) if passed else beta * confidence, 4)
+            confidence = moved(confidence, passed, beta)
         return confidence
 
 
@@ -56,6 +70,10 @@ class Outcomes:
         query = "SELECT rowid, lesson, passed, beta FROM outcomes WHERE NOT is_written"
         return Pending(self.database.execute(query).fetchall())
 
-    def mark_written(self, pending: Pending, lesson: str) -> None:
-        numbers = [row[:1] for row in pending.rows[lesson]]
-        self.database.executemany("UPDATE outcomes SET is_written = 1 WHERE rowid = ?", numbers)
+    def mark_written(self, pending: Pending, lesson: str, confidence: float) -> None:
+        """`confidence` is what the lesson's file said before them."""
+        rows = []
+        for number, passed, beta in pending.rows[lesson]:
+            rows.append((confidence, number))
+            confidence = moved(confidence, passed, beta)
+        self.database.executemany("UPDATE outcomes SET is_written = 1, confidence_before = ? WHERE rowid = ?", rows)
