@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from tacitly.bench.arms import ARMS
+from tacitly.cli import completion
 from tacitly.cli.learn import machine_options, options_from, ray_option
 from tacitly.cli.shared import project, say, show
 from tacitly.practice.options import DEFAULT_FUNCTIONS, DEFAULT_JOBS, DEFAULT_TOKENS
@@ -29,11 +30,22 @@ def bench_options(command: F) -> F:
         click.option("--arms", default="plain,full", metavar="A,B...", help=f"Of {', '.join(ARMS)}."),
         click.option("--only", multiple=True, metavar="ID", help="A task's id, or a pattern of ids. Repeatable."),
         click.option("--tasks", type=int, metavar="N", help="Take the first N tasks that can run."),
-        click.option("--answers", metavar="FILE", help="Score these JSON Lines of `id` and `code`."),
+        click.option(
+            "--answers",
+            metavar="FILE",
+            shell_complete=completion.files,
+            help="Score these JSON Lines of `id` and `code`.",
+        ),
         click.option("--reference", is_flag=True, help="Score the originals."),
         click.option("--sequence", is_flag=True, help="Solve in order, and learn from each task."),
         click.option("--library", multiple=True, metavar="SOURCE", help="As for `library add`. Repeatable."),
-        click.option("--cases", multiple=True, metavar="FILE", help="As for `cases add`. Repeatable."),
+        click.option(
+            "--cases",
+            multiple=True,
+            metavar="FILE",
+            shell_complete=completion.files,
+            help="As for `cases add`. Repeatable.",
+        ),
         click.option("--run", "folder", metavar="DIR", help="Keep the run here, not in .tacitly/local/bench."),
         click.option("--functions", default=DEFAULT_FUNCTIONS, help="How many functions of a project to practise."),
         click.option("--minutes", type=float, help="For drills, and again for practice, in each project."),
@@ -67,7 +79,7 @@ def measure(load: Callable[[], "Suite[Any]"], as_json: bool, arms: str, **choice
 
 
 @bench.command()
-@click.argument("path")
+@click.argument("path", shell_complete=completion.files)
 @bench_options
 def koco(path: str, **choices: Any) -> None:
     """KoCo-Bench, from PATH: a checkout of it, or a folder in that."""
@@ -92,7 +104,7 @@ def repo(held_out: bool, seed: int, commits: int, learn_at: str | None, **choice
 
 
 @bench.command()
-@click.argument("file")
+@click.argument("file", shell_complete=completion.files)
 @bench_options
 def ds1000(file: str, **choices: Any) -> None:
     """DS-1000, from FILE: its JSON Lines, plain or gzipped."""
@@ -102,7 +114,7 @@ def ds1000(file: str, **choices: Any) -> None:
 
 
 @bench.command()
-@click.argument("files", metavar="[DBC]...", nargs=-1)
+@click.argument("files", metavar="[DBC]...", nargs=-1, shell_complete=completion.files)
 @click.option("--seed", default=0, help="For the draw of signals.")
 @bench_options
 def signals(files: tuple[str, ...], seed: int, **choices: Any) -> None:

@@ -5,12 +5,10 @@ from uuid import uuid4
 
 import click
 
-from tacitly.cli.shared import json_option, project, show
+from tacitly.cli import completion
+from tacitly.cli.shared import json_option, project, python_option, show
 from tacitly.practice.options import Options
 
-_python_option = click.option(
-    "--python", metavar="EXE", envvar="TACITLY_PYTHON", help="The project's Python, if not found."
-)
 _sandbox_option = click.option(
     "--no-sandbox", is_flag=True, help="Run the project's code and the witnesses unconfined."
 )
@@ -19,11 +17,11 @@ _sandbox_option = click.option(
 @click.command()
 @click.option("--base", default="HEAD", metavar="REF", help="Check all that has changed since the merge base with REF.")
 @click.option("--github", is_flag=True, envvar="GITHUB_ACTIONS", help="Add annotations. On in GitHub Actions.")
-@_python_option
+@python_option
 @_sandbox_option
 @json_option
 def check(base: str, github: bool, python: str | None, no_sandbox: bool, as_json: bool) -> None:
-    """Test a change, uncommitted by default, against the lessons that it could affect."""
+    """Test a change against the lessons. By default, that is all that is not committed."""
     here = project()
     checked = here.check(base, Options(python=python, sandbox=not no_sandbox))
 
@@ -37,13 +35,13 @@ def check(base: str, github: bool, python: str | None, no_sandbox: bool, as_json
 
 
 @click.command()
-@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=completion.lesson_ids)
 @click.option("--all", "everything", is_flag=True, help="Also those that are not stale.")
-@_python_option
+@python_option
 @_sandbox_option
 @json_option
 def verify(ids: tuple[str, ...], everything: bool, python: str | None, no_sandbox: bool, as_json: bool) -> None:
-    """Prove the stale lessons again, or those named, and retire those that no longer hold."""
+    """Prove the stale lessons again, or those named. Those that no longer hold are retired."""
     from tacitly.api.checking import has_lessons
 
     here = project()

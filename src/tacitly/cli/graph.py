@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tacitly.cli.shared import json_option, project, say, show
+from tacitly.cli import completion
+from tacitly.cli.shared import json_option, project, python_option, say, show
 from tacitly.practice.options import Options
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ _VERBS = {
 
 
 @click.command()
-@click.argument("name", metavar="[ID]", required=False)
+@click.argument("name", metavar="[ID]", required=False, shell_complete=completion.function_ids)
 @json_option
 def graph(name: str | None, as_json: bool) -> None:
     """Show the dependency graph, or one function's neighbours."""
@@ -47,7 +48,7 @@ def graph(name: str | None, as_json: bool) -> None:
 
 @click.command()
 @click.option("--trace", is_flag=True, help="Also run the tests, and add the calls that really happen.")
-@click.option("--python", metavar="EXE", envvar="TACITLY_PYTHON", help="The project's Python, if not found.")
+@python_option
 @click.option("--no-sandbox", is_flag=True, help="Run the tests unconfined.")
 @json_option
 def index(trace: bool, python: str | None, no_sandbox: bool, as_json: bool) -> None:

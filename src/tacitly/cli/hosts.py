@@ -2,11 +2,12 @@
 
 import click
 
+from tacitly.cli import completion
 from tacitly.cli.shared import json_option, project, show
 
 
 @click.command()
-@click.argument("host")
+@click.argument("host", shell_complete=completion.hosts)
 @click.option("--check", is_flag=True, help="When the agent stops, run its change against the lessons, in the sandbox.")
 @json_option
 def install(host: str, check: bool, as_json: bool) -> None:
@@ -22,7 +23,7 @@ def install(host: str, check: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("host")
+@click.argument("host", shell_complete=completion.hosts)
 @json_option
 def uninstall(host: str, as_json: bool) -> None:
     """Take out what `install HOST` added. The lessons stay."""

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from tacitly.cli.shared import json_option, project, say, show
+from tacitly.cli import completion
+from tacitly.cli.shared import json_option, project, python_option, say, show
 from tacitly.practice.options import DEFAULT_FUNCTIONS, DEFAULT_JOBS, DEFAULT_TOKENS, Options
 
 if TYPE_CHECKING:
@@ -25,9 +26,9 @@ def machine_options(command: F) -> F:
     for option in (
         json_option,
         click.option("--no-sandbox", is_flag=True, help="Run the project's and the model's code unconfined."),
-        click.option("--python", metavar="EXE", envvar="TACITLY_PYTHON", help="The project's Python, if not found."),
+        python_option,
         click.option("--base-url", metavar="URL", help="The address of an OpenAI-compatible server."),
-        click.option("--model", metavar="SPEC", envvar="TACITLY_MODEL", help=_MODELS),
+        click.option("--model", metavar="SPEC", envvar="TACITLY_MODEL", shell_complete=completion.models, help=_MODELS),
     ):
         command = option(command)
     return command
@@ -39,8 +40,14 @@ def options_from(no_sandbox: bool, **choices: Any) -> Options:
 
 @click.command()
 @machine_options
-@click.option("--only", multiple=True, metavar="ID...", help="Practise these functions, not a selection.")
-@click.argument("more", nargs=-1, metavar="")
+@click.option(
+    "--only",
+    multiple=True,
+    metavar="ID...",
+    shell_complete=completion.function_ids,
+    help="Practise these functions, not a selection.",
+)
+@click.argument("more", nargs=-1, metavar="", shell_complete=completion.function_ids)
 @click.option("--functions", default=DEFAULT_FUNCTIONS, help="How many functions a model practises in a run.")
 @click.option("--minutes", type=float, help="Stop after this long. Default: 2 for drills, no limit with a model.")
 @_tokens_option
@@ -85,7 +92,7 @@ def _described(report: "Report") -> str:
 @click.option("--test", metavar="COMMAND", help="Judge the result by this command, not by the project's tests.")
 @click.option("--store-case", is_flag=True, help="Keep the finished task as a case.")
 def solve(task: str, as_json: bool, **choices: Any) -> None:
-    """Have the built-in agent do TASK in a copy, and print the diff for `git apply`."""
+    """Have the built-in agent do TASK in a copy. It prints the diff, for `git apply`."""
     if "work" in (choices["model"], choices["refiner"]):
         say("Waiting for your agent to run `tacitly work next`.")
     solved = project().solve(task, options_from(**choices))

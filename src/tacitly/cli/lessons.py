@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tacitly.cli import completion
 from tacitly.cli.shared import json_option, project, say, show
 
 if TYPE_CHECKING:
@@ -12,10 +13,10 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("target", nargs=-1, required=True)
+@click.argument("target", nargs=-1, required=True, shell_complete=completion.targets)
 @json_option
 def brief(target: tuple[str, ...], as_json: bool) -> None:
-    """Show what an agent would be told about TARGET: a function id, FILE[:LINES] or a task's text."""
+    """Show what an agent would be told about TARGET. That is a function id, FILE[:LINES] or a task's text."""
     told = project().brief(" ".join(target))
     show(as_json, told, lambda: told.text)
     if not told.lessons:
@@ -25,7 +26,7 @@ def brief(target: tuple[str, ...], as_json: bool) -> None:
 
 
 @click.group(invoke_without_command=True)
-@click.option("--anchor", metavar="ID", help="Only those on this function.")
+@click.option("--anchor", metavar="ID", shell_complete=completion.function_ids, help="Only those on this function.")
 @json_option
 @click.pass_context
 def lessons(context: click.Context, anchor: str | None, as_json: bool) -> None:
@@ -36,7 +37,13 @@ def lessons(context: click.Context, anchor: str | None, as_json: bool) -> None:
 
 
 @lessons.command()
-@click.option("--anchor", required=True, metavar="ID", help="The function that it is about.")
+@click.option(
+    "--anchor",
+    required=True,
+    metavar="ID",
+    shell_complete=completion.function_ids,
+    help="The function that it is about.",
+)
 @click.option("--trigger", required=True, help="When it applies.")
 @click.option("--content", required=True, help="The rule, and why.")
 @json_option
@@ -47,7 +54,7 @@ def add(anchor: str, trigger: str, content: str, as_json: bool) -> None:
 
 
 @lessons.command("show")
-@click.argument("lesson_id", metavar="ID")
+@click.argument("lesson_id", metavar="ID", shell_complete=completion.lesson_ids)
 @json_option
 def show_one(lesson_id: str, as_json: bool) -> None:
     """Show a lesson with its evidence and witness."""
@@ -56,7 +63,7 @@ def show_one(lesson_id: str, as_json: bool) -> None:
 
 
 @lessons.command()
-@click.argument("lesson_id", metavar="ID")
+@click.argument("lesson_id", metavar="ID", shell_complete=completion.lesson_ids)
 @json_option
 def retire(lesson_id: str, as_json: bool) -> None:
     """Stop telling a lesson, here and wherever it was propagated."""
@@ -65,7 +72,7 @@ def retire(lesson_id: str, as_json: bool) -> None:
 
 
 @lessons.command()
-@click.argument("lesson_id", metavar="ID")
+@click.argument("lesson_id", metavar="ID", shell_complete=completion.lesson_ids)
 @json_option
 def confirm(lesson_id: str, as_json: bool) -> None:
     """Vouch that a stale lesson is still true, so that it is told again."""
@@ -74,11 +81,17 @@ def confirm(lesson_id: str, as_json: bool) -> None:
 
 
 @lessons.command()
-@click.option("--rules", "host", metavar="HOST", help="Path-scoped rules for claude, copilot or cursor.")
+@click.option(
+    "--rules",
+    "host",
+    metavar="HOST",
+    shell_complete=completion.rule_hosts,
+    help="Path-scoped rules for claude, copilot or cursor.",
+)
 @click.option("--write", is_flag=True, help="Write the files instead of printing them.")
 @json_option
 def export(host: str | None, write: bool, as_json: bool) -> None:
-    """Give the lessons as a short AGENTS.md section, or as rule files, for hosts with no hooks."""
+    """Give the lessons to a host with no hooks. They become a short AGENTS.md section, or rule files."""
     exported = project().export(host, write)
     files = exported.files.items()
     lines = [f"Wrote {path}" if write else f"==> {path} <==\n" * bool(host) + text for path, text in files]

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from tacitly.cli.shared import json_option, project, say, show
+from tacitly.cli import completion
+from tacitly.cli.shared import json_option, project, python_option, say, show
 from tacitly.practice.options import Options
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def _running_options(command: F) -> F:
     for option in (
         json_option,
         click.option("--no-sandbox", is_flag=True, help="Import packages and run cases unconfined."),
-        click.option("--python", metavar="EXE", envvar="TACITLY_PYTHON", help="The project's Python, if not found."),
+        python_option,
     ):
         command = option(command)
     return command
@@ -48,7 +49,7 @@ def library() -> None:
 
 
 @library.command("add")
-@click.argument("names", nargs=-1, metavar="[SOURCE]...")
+@click.argument("names", nargs=-1, metavar="[SOURCE]...", shell_complete=completion.files)
 @click.option("--no-embed", is_flag=True, help="Stop once the sources can be searched by their words.")
 @_running_options
 def add_sources(names: tuple[str, ...], no_embed: bool, python: str | None, no_sandbox: bool, as_json: bool) -> None:
@@ -97,7 +98,7 @@ def cases() -> None:
 
 
 @cases.command("add")
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...", shell_complete=completion.files)
 @click.option("--select", is_flag=True, help="Store only enough to cover the packages and clusters.")
 @_keep_option
 @_running_options

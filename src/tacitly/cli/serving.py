@@ -2,15 +2,16 @@
 
 import click
 
+from tacitly.cli import completion
 from tacitly.cli.shared import json_option, project, show
 
 
 @click.command()
-@click.argument("host")
+@click.argument("host", shell_complete=completion.hosts)
 @click.option("--check", is_flag=True, help="At the end of a turn, check the change, if `install --check` allowed it.")
 @click.pass_obj
 def hook(folder: str, host: str, check: bool) -> None:
-    """Answer one of HOST's hook events, given on standard input. `install` sets this up."""
+    """Answer a hook event of HOST. It comes on standard input, and `install` sets this up."""
     from tacitly.server.hook import run_hook
 
     run_hook(host, check, folder)
@@ -19,7 +20,7 @@ def hook(folder: str, host: str, check: bool) -> None:
 @click.command()
 @click.pass_obj
 def mcp(folder: str) -> None:
-    """Serve the tools brief, retrieve, check, outcome and work over standard input and output."""
+    """Run the MCP server. It serves brief, retrieve, check, outcome and work over standard input and output."""
     from tacitly.server.mcp import build_server
 
     build_server(folder).run()

@@ -6,10 +6,19 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tacitly.cli import completion
+
 if TYPE_CHECKING:
     from tacitly.api.project import Project
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+python_option = click.option(
+    "--python",
+    metavar="EXE",
+    envvar="TACITLY_PYTHON",
+    shell_complete=completion.files,
+    help="The project's Python, if not found.",
+)
 
 
 def say(line: str) -> None:

@@ -66,7 +66,7 @@ def _recipe_options(defaults: Recipe, model: str) -> Callable[[Command], Command
 
 @click.group()
 def train() -> None:
-    """Train a small model of your own to refine what `retrieve` finds."""
+    """Train a small model to refine what `retrieve` finds."""
 
 
 @train.command()

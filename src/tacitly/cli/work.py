@@ -14,7 +14,7 @@ _MAX_ANSWER_CHARACTERS = 1_000_000
 
 @click.group()
 def work() -> None:
-    """Answer the questions of `learn --model work`, with any number of agents at once."""
+    """Answer the questions of `learn --model work`. Any number of agents can, at once."""
 
 
 @work.command("next")

@@ -22,7 +22,7 @@ class _Rules(NamedTuple):
     front_matter: str
 
 
-_RULES = {
+RULES = {
     "claude": _Rules(".claude/rules/tacitly-{}.md", 'paths:\n  - "{}"'),
     "copilot": _Rules(".github/instructions/tacitly-{}.instructions.md", 'applyTo: "{}"'),
     "cursor": _Rules(".cursor/rules/tacitly-{}.mdc", "globs: {}\nalwaysApply: false"),
@@ -39,12 +39,12 @@ class Exported:
 
 def export(repository: Repository, told: list[Lesson], host: str | None, write: bool) -> Exported:
     """A section of AGENTS.md, or for a `host`, one rule file for each source file."""
-    if host and host not in _RULES:
-        raise TacitlyError(f"Rules can be written for {', '.join(_RULES)}, not for {host}.")
+    if host and host not in RULES:
+        raise TacitlyError(f"Rules can be written for {', '.join(RULES)}, not for {host}.")
     told = sorted(told, key=lambda lesson: (bool(lesson.propagated_from), lesson.anchor, lesson.id))
-    exported = _rule_files(told, _RULES[host]) if host else _section(told)
+    exported = _rule_files(told, RULES[host]) if host else _section(told)
     if write and host:
-        _write_rules(repository, exported.files, _RULES[host])
+        _write_rules(repository, exported.files, RULES[host])
     elif write:
         _write_section(_own_file(repository, _SECTION_FILE), exported.files[_SECTION_FILE])
     return exported
