@@ -99,7 +99,7 @@ def test_retries_once_with_the_validation_error(install):
     usage = Usage()
     assert (ask("claude", usage=usage), usage.dollars) == (2, 0.5)
     install("claude", says("claude", '{"parts": [{"number": 3}, '))
-    with pytest.raises(Unanswered, match="no JSON"):
+    with pytest.raises(Unanswered, match="Invalid JSON: EOF"):
         ask("claude", usage=usage)
     assert usage.dollars == 1
 

@@ -1,14 +1,13 @@
 """The copy in which the agent works, and what it has changed there."""
 
 import ast
-import subprocess
 from difflib import SequenceMatcher
 from importlib.util import decode_source
 from pathlib import Path
 
 from tacitly.agent.tools import Touched
 from tacitly.graph import Function, Graph
-from tacitly.project.errors import TacitlyError
+from tacitly.project.git import run_git
 from tacitly.project.repository import Repository, is_test_path
 from tacitly.trials.copies import mirror
 from tacitly.trials.environment import Environment
@@ -66,10 +65,8 @@ class WorkingCopy:
         kept = [path for path in {*own, *self._files} if self._is_readable(path)]
         mirror(self.work, kept, self.after)
         options = ["--no-index", "--no-prefix", "--no-color", "--no-ext-diff", "--binary"]
-        compared = subprocess.run(["git", "diff", *options, "a", "b"], cwd=self.work.parent, capture_output=True)
-        if compared.returncode > 1:
-            raise TacitlyError(f"git cannot compare the copies: {compared.stderr.decode(errors='replace')}")
-        return compared.stdout.decode("utf-8", "surrogateescape")
+        compared = run_git(self.work.parent, "diff", *options, "a", "b", accepted=(0, 1))
+        return compared.decode("utf-8", "surrogateescape")
 
     def _is_readable(self, path: str) -> bool:
         """Sandboxed code may have left a link to what it cannot read itself."""

@@ -4,10 +4,10 @@ import ast
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +15,7 @@ from tacitly.bench import trees
 from tacitly.bench.suite import Judge, Rig, Suite, Task, Verdicts
 from tacitly.bench.testing import run_tests
 from tacitly.project.errors import TacitlyError
+from tacitly.project.git import run_git
 from tacitly.project.repository import STATE_FOLDER, Repository, is_product_path, is_test_path
 from tacitly.trials.copies import files_to_copy, is_left_out
 from tacitly.trials.runtime.rewrite import DEFINITIONS
@@ -48,7 +49,9 @@ class Commits(Suite[CommitTask]):
             raise TacitlyError(f"{repository.root} has no git history. Use --held-out to make tasks of its functions.")
         self._learn_at = ""
         if learn_at:
-            self._learn_at = self._git("rev-parse", "--verify", "--end-of-options", f"{learn_at}^{{commit}}").strip()
+            if not (commit := repository.git("rev-parse", "--verify", "--end-of-options", f"{learn_at}^{{commit}}")):
+                raise TacitlyError(f"--learn-at {learn_at} names no commit of {repository.root}.")
+            self._learn_at = commit.strip()
         span = f"{self._learn_at}..HEAD" if learn_at else "HEAD"
         log = self._git("log", *_LOG, *_PLAIN, f"-{commits}", span, "--")
         self.tasks = [task for record in log.split("\x01")[1:] if (task := self._task(record))]
@@ -131,16 +134,9 @@ class Commits(Suite[CommitTask]):
         top = self._git("rev-parse", "--show-toplevel").rstrip("\n")
         with TemporaryDirectory() as scratch:
             variables = {**os.environ, "GIT_INDEX_FILE": f"{scratch}/index"}
-            tree = f"{commit}:{repository.git_prefix}"
-            for command in (
-                ["read-tree", "--no-sparse-checkout", tree],
-                ["checkout-index", "--all", f"--prefix={folder}/"],
-            ):
-                options = ["-c", "core.autocrlf=false", "-c", "core.fsmonitor=false"]
-                if (
-                    done := subprocess.run(["git", *options, *command], cwd=top, env=variables, capture_output=True)
-                ).returncode:
-                    raise TacitlyError(f"{commit[:10]} cannot be checked out: {os.fsdecode(done.stderr).strip()}")
+            git = partial(run_git, top, "-c", "core.autocrlf=false", variables=variables)
+            git("read-tree", "--no-sparse-checkout", f"{commit}:{repository.git_prefix}")
+            git("checkout-index", "--all", f"--prefix={folder}/")
         shutil.rmtree(folder / STATE_FOLDER, ignore_errors=True)  # its lessons may have been learned from anything
         for file in [*folder.rglob(".env*"), folder / STATE_FOLDER]:
             if (file.is_symlink() or file.is_file()) and _is_unshown(str(file.relative_to(folder))):
@@ -151,9 +147,7 @@ class Commits(Suite[CommitTask]):
                 shutil.copy2(repository.root / path, folder / path)
 
     def _git(self, *arguments: str) -> str:
-        if (output := self._repository.git(*arguments)) is None:
-            raise TacitlyError(f"`git {' '.join(arguments)}` fails in {self._repository.root}.")
-        return output
+        return os.fsdecode(run_git(self._repository.root, *arguments))
 
 
 def _is_unshown(path: str) -> bool:

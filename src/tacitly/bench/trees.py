@@ -1,10 +1,9 @@
 """Git, on the folders that a benchmark lays out."""
 
 import os
-import subprocess
 from pathlib import Path
 
-from tacitly.project.errors import TacitlyError
+from tacitly.project.git import run_git
 
 # None of the user's hooks, signing or line-end settings may act on a copy.
 _PRIVATE = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
@@ -15,10 +14,7 @@ def git(folder: Path, *arguments: str, stdin: str = "") -> str:
     variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     variables |= _PRIVATE | {"GIT_CEILING_DIRECTORIES": str(folder.parent)}
     given = stdin.encode("utf-8", "surrogateescape")
-    done = subprocess.run(["git", *_AUTHOR, *arguments], cwd=folder, env=variables, input=given, capture_output=True)
-    if done.returncode:
-        raise TacitlyError(f"git {arguments[0]}: {' '.join(done.stderr.decode(errors='replace').split())}")
-    return os.fsdecode(done.stdout)
+    return os.fsdecode(run_git(folder, *_AUTHOR, *arguments, feed=given, variables=variables))
 
 
 def commit_all(folder: Path) -> None:

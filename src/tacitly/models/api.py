@@ -1,6 +1,5 @@
 """Answers questions with a model behind an HTTP API. Importing this takes seconds, so do it lazily."""
 
-import json
 import os
 import re
 import warnings
@@ -15,6 +14,7 @@ from pydantic_ai.capabilities import AbstractCapability, RetryOnModelErrors
 from pydantic_ai.models import Model, ModelRequestContext
 
 from tacitly.models.questions import AnswerT, Question, Unanswered, Unavailable, Usage, estimated_tokens, sendable
+from tacitly.models.replies import without_prose
 from tacitly.models.watched import WatchedModel, text_of
 from tacitly.project.errors import TacitlyError
 from tacitly.project.secrets import REDACTED, redact
@@ -135,13 +135,7 @@ class _Supervisor(AbstractCapability[Any]):
         return sendable(f"{result}{notice}")
 
     async def before_output_validate(self, ctx: RunContext[Any], *, output: Any, **_: Any) -> Any:
-        """Drops the prose around a JSON object."""
-        if isinstance(output, str):
-            with suppress(ValueError, RecursionError):
-                candidate = output[output.index("{") : output.rindex("}") + 1]
-                json.loads(candidate)
-                return candidate
-        return output
+        return without_prose(output) if isinstance(output, str) else output
 
 
 def _is_transient(error: Exception) -> bool:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 
 from tacitly.models.questions import AnswerT, Question, Unanswered, Usage
+from tacitly.models.replies import unfenced
 from tacitly.project.digest import digest
 from tacitly.project.errors import TacitlyError
 
@@ -72,7 +73,7 @@ def chat_for(prompt: str, answer_type: type[BaseModel]) -> "Chat":
 
 def parsed(reply: str, answer_type: type[AnswerT]) -> AnswerT | None:
     try:
-        return answer_type.model_validate_json(reply.strip().removeprefix("```json").strip("`"))
+        return answer_type.model_validate_json(unfenced(reply))
     except ValidationError:
         return None
 

@@ -14,12 +14,12 @@ from tacitly.models.answers import ANSWER_TYPES
 from tacitly.models.questions import AnswerT, Question, Tool, Usage, Waiting, estimated_tokens
 from tacitly.models.queue import Posted, Queue
 from tacitly.models.relay import Relay
+from tacitly.models.replies import unfenced
 from tacitly.project.errors import TacitlyError
 
 SOLVING_LOCK = "solving.lock"
 """Beside a `solve` workspace, held for as long as someone waits for the answer."""
 _POLL_SECONDS = 0.25
-_FENCED = re.compile(r"\A\s*```(?:json)?\s*\n(.*)\n```\s*\Z", re.DOTALL)
 
 
 class WorkAnswerer:
@@ -95,7 +95,7 @@ def submit(queue: Queue, question_id: str, text: str) -> None:
     """An answer that does not fit is refused with every cause, and the question stays open."""
     question = queue.get(question_id)
     try:
-        answer = ANSWER_TYPES[question.kind].model_validate_json(_FENCED.sub(r"\1", text))
+        answer = ANSWER_TYPES[question.kind].model_validate_json(unfenced(text))
     except ValidationError as error:
         causes = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'answer'}: {e['msg']}" for e in error.errors())
         raise TacitlyError(f"That is not an answer to question {question_id}. {causes}") from error

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tacitly.project.errors import TacitlyError
+from tacitly.project.git import GitFailed, run_git
 from tacitly.project.stamps import identity
 
 STATE_FOLDER = ".tacitly"
@@ -138,12 +139,9 @@ class Repository:
         return None if output is None else os.fsdecode(output)
 
     def git_bytes(self, *arguments: str, feed: bytes = b"") -> bytes | None:
-        import subprocess
-
-        command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
         try:
-            return subprocess.run(command, cwd=self.root, input=feed, capture_output=True, check=True).stdout
-        except (FileNotFoundError, subprocess.CalledProcessError):
+            return run_git(self.root, *arguments, feed=feed)
+        except GitFailed:
             return None
 
     def files(self) -> list[str]:

@@ -13,8 +13,9 @@ from pydantic import ValidationError
 from tacitly.models.headless.claude import Claude
 from tacitly.models.headless.codex import Codex
 from tacitly.models.headless.gemini import Gemini
-from tacitly.models.headless.host import CERTIFICATE_VARIABLES, Host, json_objects, pick
+from tacitly.models.headless.host import CERTIFICATE_VARIABLES, Host, pick
 from tacitly.models.questions import AnswerT, Question, Unanswered, Unavailable, Usage, Workspace
+from tacitly.models.replies import without_prose
 from tacitly.project.errors import TacitlyError
 from tacitly.trials.sandbox import Finished, Sandbox
 
@@ -118,11 +119,9 @@ def _installation(program: Path) -> Path:
 
 
 def _parse(text: str, answer_type: type[AnswerT]) -> AnswerT:
-    objects = list(json_objects(text))
-    if not objects:
+    if "{" not in text:
         raise Unanswered("the message holds no JSON object.")
     try:
-        # The longest, since prose around it may hold a stray `{}`.
-        return answer_type.model_validate_json(max(map(json.dumps, objects), key=len))
+        return answer_type.model_validate_json(without_prose(text))
     except ValidationError as error:
         raise Unanswered(str(error)) from error

@@ -10,13 +10,13 @@ from typing import Any
 from tacitly.models.headless.host import (
     Launch,
     Reply,
-    json_objects,
     pick,
     pick_variables,
     read_json,
     user_folder,
 )
 from tacitly.models.questions import Usage
+from tacitly.models.replies import json_objects
 
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 _VARIABLES = (*_KEYS, "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_*MODEL")

@@ -11,7 +11,6 @@ import tomli_w
 from tacitly.models.headless.host import (
     Launch,
     Reply,
-    json_objects,
     pick,
     pick_variables,
     read_json,
@@ -19,6 +18,7 @@ from tacitly.models.headless.host import (
     user_folder,
 )
 from tacitly.models.questions import Usage
+from tacitly.models.replies import json_objects
 from tacitly.project.errors import TacitlyError
 
 _SETTINGS = ("model", "model_provider", "model_reasoning_effort", "openai_base_url", "chatgpt_base_url")

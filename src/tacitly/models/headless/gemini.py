@@ -7,7 +7,6 @@ from pathlib import Path
 from tacitly.models.headless.host import (
     Launch,
     Reply,
-    json_objects,
     pick,
     pick_variables,
     read_json,
@@ -15,6 +14,7 @@ from tacitly.models.headless.host import (
     user_folder,
 )
 from tacitly.models.questions import Usage
+from tacitly.models.replies import json_objects
 
 _VARIABLES = (
     *("GEMINI_API_KEY", "GEMINI_MODEL", "GOOGLE_API_KEY", "GOOGLE_*_BASE_URL", "GOOGLE_GENAI_*"),

@@ -1,14 +1,14 @@
 """What differs from one coding agent to the next."""
 
-import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Protocol
 
 from tacitly.models.questions import Usage
+from tacitly.models.replies import json_objects
 
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE")
@@ -74,17 +74,3 @@ def read_text(path: Path) -> str:
 
 def read_json(path: Path) -> dict[str, Any]:
     return next(json_objects(read_text(path)), {})
-
-
-def json_objects(text: str) -> Iterator[dict[str, Any]]:
-    """The outermost JSON objects in a text that may also hold prose, fences or log lines."""
-    decoder = json.JSONDecoder(strict=False)
-    position = 0
-    while (position := text.find("{", position)) >= 0:
-        try:
-            found, position = decoder.raw_decode(text, position)
-        except (ValueError, RecursionError) as error:
-            # Past the fault, so that part of a cut-off object is not taken for the whole.
-            position = getattr(error, "pos", position + 1)
-        else:
-            yield found

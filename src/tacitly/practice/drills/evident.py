@@ -4,7 +4,7 @@ import ast
 from collections import Counter
 
 from tacitly.graph import Function
-from tacitly.practice.drills.omissions import Omission, last_name
+from tacitly.practice.drills.omissions import Omission, target_name
 from tacitly.project.words import words
 from tacitly.trials.runtime.rewrite import DEFINITIONS, Definition, assigned_names, parameter_names
 
@@ -74,18 +74,18 @@ def _builds_or_stores(definition: Definition, omission: Omission) -> bool:
     match omission.statement:
         case ast.Assign(value=ast.Constant()):
             return False
-        case ast.Assign(value=ast.Call(function)) if "copy" in last_name(function):
+        case ast.Assign(value=ast.Call(function)) if "copy" in target_name(function):
             return True  # the copying is drilled as a wrapper
         case ast.Assign(targets=[target], value=value) | ast.Expr(ast.Call(target, [value])):
             if isinstance(value, ast.Name) and value.id in given and _owner(target) not in given:
-                return isinstance(omission.statement, ast.Assign) or last_name(target) in ("add", "append")
+                return isinstance(omission.statement, ast.Assign) or target_name(target) in ("add", "append")
         case ast.Expr(ast.Call(target)):
             pass
         case _:
             return False
     made = assigned_names(definition) - given
     aliases = (n for n in ast.walk(definition) if isinstance(n, ast.Assign) and isinstance(n.value, ast.Attribute))
-    made -= {last_name(alias.targets[0]) for alias in aliases}
+    made -= {target_name(alias.targets[0]) for alias in aliases}
     is_private = isinstance(target, ast.Attribute) and target.attr.startswith("_")
     is_key = isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Constant)
     return _owner(target) in made and not is_private and not is_key
@@ -98,7 +98,7 @@ def _is_half_a_pair(function: Function, definition: Definition, omission: Omissi
             [ast.Attribute(ast.Name("self"))], ast.Constant(bool()) | ast.Attribute()
         ):
             return _is_paired(function)
-    called = words(" ".join(last_name(node.func) for node in ast.walk(definition) if isinstance(node, ast.Call)))
+    called = words(" ".join(target_name(node.func) for node in ast.walk(definition) if isinstance(node, ast.Call)))
     own = words(omission.callee)
     return any(own & (first | second) and called & first and called & second for first, second in _PAIRS)
 

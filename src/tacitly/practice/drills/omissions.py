@@ -91,10 +91,10 @@ def omissions(definition: Definition) -> Iterator[Omission]:
                     yield from _in_dict(statement, node)
 
 
-def last_name(node: ast.AST) -> str:
+def target_name(node: ast.AST) -> str:
     """`c` for `a.b.c`, and for `a.b.c[key]`."""
     if isinstance(node, ast.Subscript):
-        return last_name(node.value)
+        return target_name(node.value)
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
@@ -118,18 +118,18 @@ def _whole_statement(statement: ast.stmt) -> Iterator[Omission]:
             | ast.AnnAssign(target=target)
         ) if isinstance(target, ast.Attribute | ast.Subscript):
             key = getattr(getattr(target, "slice", None), "value", None)
-            yield dropped("write", f"{last_name(target)}[{key!r}]" if isinstance(key, str) else last_name(target))
+            yield dropped("write", f"{target_name(target)}[{key!r}]" if isinstance(key, str) else target_name(target))
         case ast.Assign(targets=[ast.Name(name)]) | ast.AugAssign(target=ast.Name(name)):
             yield dropped("write", name)  # kept only where the graph knows the name as a global
         case ast.Expr(ast.Call(func) | ast.Await(ast.Call(func))):
             if isinstance(func, ast.Attribute) and func.attr in _MUTATORS:
-                yield dropped("write", f"{last_name(func.value)}.{func.attr}", func.attr)
+                yield dropped("write", f"{target_name(func.value)}.{func.attr}", func.attr)
             else:
-                yield dropped("call", last_name(func), last_name(func))
+                yield dropped("call", target_name(func), target_name(func))
 
 
 def _in_call(statement: ast.stmt, call: ast.Call) -> Iterator[Omission]:
-    callee = last_name(call.func)
+    callee = target_name(call.func)
     if not callee or isinstance(statement, ast.Raise):
         return
     is_result_used = not (isinstance(statement, ast.Expr) and statement.value is call)
