@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tacitly.api.doctor import Check
     from tacitly.api.hosts import Installation
     from tacitly.api.outcomes import Reported
+    from tacitly.api.page import Page
     from tacitly.api.project import Project
     from tacitly.api.retrieval import Retrieved
     from tacitly.delivery.briefs import Brief
@@ -36,6 +37,7 @@ __all__ = [
     "Installation",
     "Lesson",
     "Options",
+    "Page",
     "Project",
     "Report",
     "Reported",
@@ -58,6 +60,7 @@ _HOMES = {
     "Installation": "api.hosts",
     "Lesson": "lessons.lesson",
     "Options": "practice.options",
+    "Page": "api.page",
     "Project": "api.project",
     "Report": "practice.report",
     "Reported": "api.outcomes",

@@ -21,7 +21,7 @@ async def select(studio: Studio, asker: Asker, count: int, done: set[str]) -> di
     product = {function.id for function in studio.functions}
     users = {name: {e.source for e in graph.incoming(name) if e.kind != "sibling"} & product for name in product}
     used = {name: {e.target for e in graph.outgoing(name) if e.kind != "sibling"} & product for name in product}
-    candidates = [f for f in studio.functions if _is_practicable(f) and f.id not in done]
+    candidates = [f for f in studio.functions if is_practicable(f) and f.id not in done]
 
     def by_degree(ends: dict[str, set[str]]) -> list[Function]:
         return sorted((f for f in candidates if len(ends[f.id]) >= _HIGH_DEGREE), key=lambda f: -len(ends[f.id]))
@@ -58,7 +58,7 @@ async def select(studio: Studio, asker: Asker, count: int, done: set[str]) -> di
     return chosen
 
 
-def _is_practicable(function: Function) -> bool:
+def is_practicable(function: Function) -> bool:
     # A nested function is practised as part of its outer one; a constructor's body is mostly its parameters.
     return function.statements in _STATEMENTS and not function.is_nested and function.name != "__init__"
 

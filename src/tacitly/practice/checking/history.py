@@ -38,7 +38,11 @@ class History:
 
     def read(self, files: Iterable[tuple[str, str]]) -> list[bytes | None]:
         """For each commit and path, the content; None where there is no such file."""
-        names = [os.fsencode(f"{commit}:./{path}".replace("\n", "?")) + b"\n" for commit, path in files]
+        return self.blobs(f"{commit}:./{path}" for commit, path in files)
+
+    def blobs(self, objects: Iterable[str]) -> list[bytes | None]:
+        """The content of each, however git names it."""
+        names = [os.fsencode(name.replace("\n", "?")) + b"\n" for name in objects]
         reply = io.BytesIO(self._git("cat-file", "--batch", feed=b"".join(names)) if names else b"")
         contents: list[bytes | None] = []
         for _ in names:
