@@ -61,6 +61,18 @@ def test_a_function_is_taken_in_any_usual_form(make_repository):
     assert {code: score(home, suite, code, "Shop/cart.remove") for code in forms} == forms
 
 
+def test_a_timeout_does_not_fail_an_answer_for_good(make_repository, monkeypatch):
+    home = make_repository(benched.KOCO)
+    suite = Koco(home.root)
+    assert score(home, suite, HEAD + FORGETFUL, "Shop/cart.remove")[1] == 0.5  # the controls are now stored
+
+    with monkeypatch.context() as busy:
+        busy.setattr("tacitly.bench.testing._SECONDS", 0.001)
+        assert not score(home, suite, MINDFUL, "Shop/cart.remove")[0]
+
+    assert score(home, suite, MINDFUL, "Shop/cart.remove")[0]
+
+
 def test_a_commit_passes_when_its_tests_do_and_no_old_one_breaks(make_repository):
     home = benched.history(make_repository)
     suite = Commits(home, 10)

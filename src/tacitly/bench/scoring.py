@@ -65,12 +65,14 @@ class Score:
 
 
 class Scorer:
-    """No trial is run twice in one store."""
+    """No trial is run twice in one store, except that the next run repeats one that timed out."""
 
     def __init__(self, suite: Suite[Any], rig: Rig, trials: Trials, store: RunStore) -> None:
         self._suite, self._trials, self._store = suite, trials, store
         self._stamp = rig.environment(store.folder).stamp
         self._running: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        # A busy machine may be the cause, which must not fail an answer for good.
+        self._timed_out: dict[str, Verdicts] = {}
 
     async def controls(self, task: Task) -> Controls:
         if task.skipped:
@@ -103,6 +105,10 @@ class Scorer:
         trial = [task.shared] if task.shared and code == task.reference else [task.id, task.stamp, code]
         key = digest(self._suite.name, *trial, self._stamp, occasion)
         async with self._running[key]:
-            if (verdicts := self._store.get(key, Verdicts)) is None:
-                verdicts = self._store.put(key, await self._trials(task, code))
+            if (verdicts := self._timed_out.get(key) or self._store.get(key, Verdicts)) is None:
+                verdicts = await self._trials(task, code)
+                if verdicts.timed_out:
+                    self._timed_out[key] = verdicts
+                else:
+                    self._store.put(key, verdicts)
         return verdicts

@@ -15,6 +15,7 @@ from tacitly.bench.suite import Judge, Rig, Suite, T, Verdicts
 
 SOLUTION = "solution.py"
 _SECONDS = 120
+_TIMED_OUT = ("it did not finish", "it crashed or hung")
 _IMPORT_SECONDS = 600
 _IMPORT = re.compile(r"(?m)^(?:from ([\w.]+) import|import ([\w.]+))")
 _FENCED = re.compile(r"(?ms)^```\w*[ \t]*\n(.*?)^```")
@@ -58,7 +59,7 @@ class ScriptSuite(Suite[T]):
                 except (OSError, ValueError):
                     await stack.aclose()
                     process, problem = None, "it crashed or hung the interpreter"
-            return Verdicts({"script": not problem}, problem)
+            return Verdicts({"script": not problem}, problem, problem.startswith(_TIMED_OUT))
 
         async with AsyncExitStack() as stack:
             yield judge

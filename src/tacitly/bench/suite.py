@@ -37,6 +37,7 @@ class Verdicts:
     """Whether each test that ran passed."""
     detail: str = ""
     """The first failure, in one line."""
+    timed_out: bool = False
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ async def run_tests(
         last = (finished.stderr.strip() or finished.stdout.strip()).rpartition("\n")[2][:300]
         details.append(f"the tests ran for over {_SECONDS} s" if finished.code is None else last)
         tests["the whole run"] = False
-    return Verdicts(tests, next(iter(details), ""))
+    return Verdicts(tests, next(iter(details), ""), finished.code is None)
 
 
 def _read(file: Path) -> tuple[dict[str, bool], list[str]]:
