@@ -81,6 +81,19 @@ def test_in_sequence_a_failure_lowers_the_lessons_that_were_told(make_repository
     assert (report.total, before.get(told).confidence, after.get(told).confidence) == (2, 0.9, 0.72)
 
 
+def test_a_lesson_whose_code_changed_before_the_task_is_proved_again_and_told(make_repository):
+    home = make_repository({"shop/__init__.py": "", "shop/cart.py": benched.CART})
+    benched.commit(home, "Start", {"tests/test_old.py": benched.OLD_TEST})
+    benched.commit(home, "Reword", {"shop/cart.py": benched.CART.replace("negative price", "below zero")})
+    changes = {"shop/cart.py": benched.FINISHED.replace("negative price", "below zero")}
+    benched.commit(home, "Add removal beside `Cart.add`", {**changes, "tests/test_new.py": benched.NEW_TEST})
+
+    with Loopback(benched.script) as server:
+        report = benched.run(home, Commits(home, 10, "HEAD~2"), server)
+
+    assert {result.arm: result.passed for result in report.results} == {"plain": False, "full": True}
+
+
 def test_an_unavailable_model_fails_no_task_and_the_run_resumes(make_repository, monkeypatch):
     home = make_repository(benched.KOCO)
     plan = {"arms": ("plain",), "only": ("*remove",)}

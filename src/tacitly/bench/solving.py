@@ -25,6 +25,7 @@ from tacitly.models.questions import Unavailable
 from tacitly.models.queue import WORK, Queue
 from tacitly.practice.checking.check import check
 from tacitly.practice.checking.checked import Checked
+from tacitly.practice.learn import verify
 from tacitly.practice.options import Options
 from tacitly.project.repository import Repository
 from tacitly.project.scratch import scratch_folder
@@ -72,9 +73,12 @@ class Solver:
 
     async def solve(self, task: Task, arm: Arm, folder: Path, library: Path) -> Solve:
         """Leaves the result in `folder`. Raises `Unavailable` where the model was, which is no failure of the arm."""
-        environment, started = self.rig.environment(folder), time.time()
+        environment = self.rig.environment(folder)
         repository = environment.repository
         graph = Graph.load(repository)
+        if any(lesson.status == "stale" for lesson in LessonStore(repository).current(graph)):
+            await verify(environment, (), self.say)  # as a team's CI would have, with no model
+        started = time.time()
         briefer = ArmBriefer(arm, graph, LessonStore(repository), Settings.load(repository))
         finder, queue = self._finder(library) if arm.uses_library else None, Queue(self.home)
         with ExitStack() as stack:
