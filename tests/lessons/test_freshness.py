@@ -4,9 +4,11 @@ import pytest
 import shop
 from agent_at_work import CART, CHECKOUT, Agent, change, taught
 
+from tacitly import Project
 from tacitly.graph.outlines import Outlines
 from tacitly.lessons.freshness import Freshness
 from tacitly.lessons.store import LessonStore
+from tacitly.practice.checking.affected import families
 
 LIMITS = {
     "app/__init__.py": "from .limits import *\n",
@@ -134,3 +136,32 @@ def test_an_outline_has_the_graphs_ids_and_fingerprints(make_repository):
     outlines = Outlines(project.repository)
     assert len(outlines.indexed("a.py")) == 8
     assert outlines.indexed("a.py") == outlines.spans("a.py")
+
+
+def test_a_moved_folder_is_followed_without_comparing_each_function_with_each(make_repository, monkeypatch):
+    files = {f"old/m{m}.py": "".join(f"def f{m}_{n}(): return {m}, {n}\n" for n in range(4)) for m in range(4)}
+    project = Project(make_repository(files).root)
+    for function in project.graph().functions():
+        project.add_lesson(function.id, "Always", function.name)
+    (project.repository.root / "old").rename(project.repository.root / "new")
+    monkeypatch.setattr("tacitly.lessons.moves._syntax", lambda *_: pytest.fail("it was fingerprinted again"))
+    assert standing(project) == [(function.id, "active") for function in project.graph().functions()] != []
+    assert [lesson.content for lesson in project.lessons("f2_1")] == ["f2_1"]
+
+
+@pytest.mark.parametrize(
+    ("heirs", "content"),
+    [({"a": "b", "b": "c"}, "c"), ({"a": "copy of c"}, "c"), ({"a": "gone"}, None), ({"a": "b", "b": "a"}, None)],
+)
+def test_a_copy_follows_its_original_through_merges(project, heirs, content):
+    store = LessonStore(project.repository)
+    model = replace(store.get("copy"), propagated_from="")
+    for id in "abc":
+        state = {"status": "retired", "reason": f"merged into {heirs[id]}"} if id in heirs else {}
+        store.save(replace(model, id=id, content=id, **state))
+        store.save(replace(model, id=f"copy of {id}", propagated_from=id))
+    copy = project.lesson("copy of a")
+    assert (copy.content if copy.status == "active" else None) == content
+    live = [family for family in families(store.all()) if family.lesson.status == "active"]
+    heads = [family.lesson.id for family in live if copy.id in {member.id for member in family.members}]
+    assert heads == [content] * bool(content)

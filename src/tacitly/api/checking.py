@@ -19,11 +19,13 @@ _LESSONS = f"{STATE_FOLDER}/lessons"
 _NAMED_PROJECTS = 5
 
 
-def run_check(repository: Repository, base: str, options: Options, say: Callable[[str], None]) -> Checked:
+def run_check(
+    repository: Repository, base: str, options: Options, say: Callable[[str], None], changed: list[str] | None = None
+) -> Checked:
     if not has_lessons(repository) and not _had_lessons(repository, base):
         _explain_absence(repository, say)
         return Checked()
-    checked = complete(check(environment_for(repository, options), base, say))
+    checked = complete(check(environment_for(repository, options), base, say, changed))
     try:
         record_check(repository, checked)
     except (TacitlyError, OSError, sqlite3.Error) as error:  # the verdict matters more than its record

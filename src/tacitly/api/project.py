@@ -134,7 +134,7 @@ class Project:
         """As they stand now: one whose code has changed is stale."""
         graph = self.graph()
         wanted = anchor and find_function(graph, anchor).id
-        return [lesson for lesson in self._store().current(graph) if not wanted or lesson.anchor == wanted]
+        return self._store().at(graph, wanted) if wanted else self._store().current(graph)
 
     def lesson(self, id: str) -> Lesson:
         store = self._store()
@@ -160,8 +160,7 @@ class Project:
     def retire(self, id: str, reason: str = "retired by a person") -> list[Lesson]:
         """Stop telling a lesson and the copies propagated from it. Their files stay, so it is not learned anew."""
         store = self._store()
-        chosen = store.get(id)
-        family = [lesson for lesson in store.all() if chosen.id in (lesson.id, lesson.propagated_from)]
+        family = store.with_copies(store.get(id).id)
         retired = [replace(lesson, status="retired", reason=reason) for lesson in family]
         for lesson in retired:
             store.save(lesson)

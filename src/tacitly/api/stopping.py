@@ -36,10 +36,11 @@ def _broken_since(repository: Repository, began: float, head: str) -> list[Findi
     """A file that was last written before the turn holds someone else's work."""
     history = History(repository)
     commit = history.merge_base(head)
-    changed = [path for path in history.changed_since(commit) if not path.startswith(STATE_FOLDER)] if commit else []
-    files = {path: repository.root / path for path in changed}
+    changed = history.changed_since(commit) if commit else []
+    files = {path: repository.root / path for path in changed if not path.startswith(STATE_FOLDER)}
     earlier = {path for path, file in files.items() if file.exists() and file.stat().st_ctime < began - _CLOCK_SECONDS}
     if commit and earlier == files.keys():
         return []
-    checked = run_check(repository, head, Options(python=os.environ.get("TACITLY_PYTHON")), lambda line: None)
+    options = Options(python=os.environ.get("TACITLY_PYTHON"))
+    checked = run_check(repository, head, options, lambda line: None, changed)
     return [finding for finding in checked.broken if finding.path not in earlier]

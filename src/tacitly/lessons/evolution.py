@@ -1,5 +1,6 @@
 """Writes the outcomes of tasks into the lesson files."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from tacitly.lessons.freshness import Freshness
@@ -15,12 +16,15 @@ def write_outcomes(store: LessonStore) -> None:
     pending = outcomes.pending()
     lessons = store.all() if pending.rows else []
     notes = Standing(Freshness(store.repository, store), outcomes).of([lesson.note for lesson in lessons])
+    told = defaultdict(list)
+    for lesson, note in zip(lessons, notes, strict=True):
+        if note.status != "retired":
+            told[note.root].append(lesson)
     confidences = {lesson.id: lesson.confidence for lesson in lessons}
     # A lesson that is missing may be on another branch, and its outcomes wait for it.
     for root in pending.rows.keys() & confidences.keys():
-        for lesson, note in zip(lessons, notes, strict=True):
-            if note.root == root and note.status != "retired":
-                store.save(replace(lesson, confidence=pending.applied_to(root, lesson.confidence)))
+        for lesson in told[root]:
+            store.save(replace(lesson, confidence=pending.applied_to(root, lesson.confidence)))
         outcomes.mark_written(pending, root, confidences[root])
 
 

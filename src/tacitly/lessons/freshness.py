@@ -25,11 +25,25 @@ class Freshness:
     def forget(self) -> None:
         self.outlines.forget()
         vars(self).pop("moves", None)
+        vars(self).pop("_places", None)
 
     @cached_property
     def moves(self) -> Moves:
         """Those found so far. One counts only while the code is still as it says."""
         return {row[:2]: row[2:] for row in self.index.database.execute("SELECT * FROM moves")}
+
+    @cached_property
+    def _places(self) -> dict[str, list[str]]:
+        places: dict[str, list[str]] = {}
+        for (old, _), (new, _) in self.moves.items():
+            if old != new:
+                places.setdefault(old, []).append(new)
+        return places
+
+    def record(self, moves: Moves) -> None:
+        self.index.database.executemany("REPLACE INTO moves VALUES (?, ?, ?, ?)", [old + moves[old] for old in moves])
+        self.moves.update(moves)
+        vars(self).pop("_places", None)
 
     def follow(self, graph: "Graph") -> None:
         """Find the functions that were renamed or moved, anywhere."""
@@ -44,8 +58,9 @@ class Freshness:
         follow_in(self, paths)
 
     def current_id(self, id: str) -> str:
-        places = [new for (old, _), (new, _) in self.moves.items() if old == id != new]
-        return next((new for new in places if self.outlines.span(new) and not self.outlines.span(id)), id)
+        if id not in self._places or self.outlines.span(id):
+            return id
+        return next(filter(self.outlines.span, self._places[id]), id)
 
     def former_ids(self, ids: set[str]) -> set[str]:
         return {old for (old, _), (new, _) in self.moves.items() if new in ids and self.current_id(old) == new}

@@ -23,8 +23,6 @@ _MIGRATIONS = [
     CREATE TABLE moves (id TEXT, fingerprint TEXT, new_id TEXT, new_fingerprint TEXT, PRIMARY KEY (id, fingerprint));
     CREATE TABLE marks (name TEXT PRIMARY KEY, value TEXT)""",
 ]
-MERGED = "merged into"
-"""How the reason starts where a lesson was retired only because another says the same."""
 _SUFFIX = ".toml"
 _BATCH = 200
 AMONG = "IN (SELECT value FROM json_each(?))"
@@ -61,6 +59,11 @@ class LessonIndex:
         rows = self.database.execute("SELECT id, problem FROM files WHERE problem IS NOT NULL ORDER BY id")
         return [(self.path_of(name), problem) for name, problem in rows]
 
+    @property
+    def state(self) -> str:
+        """Changes whenever a file is read."""
+        return self.mark("read")
+
     def path_of(self, id: str) -> str:
         return f"{self.folder}/{id}{_SUFFIX}"
 
@@ -95,13 +98,7 @@ class LessonIndex:
     def refresh(self, seconds: float = float("inf")) -> None:
         """What is not read within `seconds` is left for the next time."""
         deadline, folder_stamp = time.monotonic() + seconds, stamp(self.folder)
-        stamps = {}
-        for entry in os.scandir(self.folder) if self.folder.is_dir() else ():
-            if entry.name.endswith(_SUFFIX) and entry.name.isprintable() and not entry.name.startswith("."):
-                try:
-                    stamps[entry.name[: -len(_SUFFIX)]] = identity(entry.stat(follow_symlinks=False))
-                except FileNotFoundError:  # git is checking out another branch
-                    continue
+        stamps = self._stamps() if self.folder.is_dir() else {}
         known = dict(self.database.execute("SELECT id, stamp FROM files"))
         changed = [] if stamps == known else list({name for name, _ in stamps.items() ^ known.items()})
         for start in range(0, len(changed), _BATCH):
@@ -114,6 +111,7 @@ class LessonIndex:
         from tacitly.lessons.files import read_lesson
 
         with transaction(self.database):
+            self.set_mark("read", os.urandom(8).hex())
             for name in names:
                 self.database.execute("DELETE FROM files WHERE id = ?", (name,))
                 self.database.execute("DELETE FROM lessons WHERE id = ?", (name,))
@@ -131,6 +129,19 @@ class LessonIndex:
                 mentioned = {} if lesson.status == "retired" else lesson.fingerprints
                 rows = [(name, id, id.rpartition("::")[0], syntax) for id, syntax in mentioned.items()]
                 self.database.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?)", rows)
+
+    def _stamps(self) -> dict[str, str]:
+        stamps, folder = {}, os.open(self.folder, os.O_RDONLY)  # spares the system each file's whole path
+        try:
+            for name in os.listdir(folder):
+                if name.endswith(_SUFFIX) and name.isprintable() and name[0] != ".":
+                    try:
+                        stamps[name.removesuffix(_SUFFIX)] = identity(os.lstat(name, dir_fd=folder))
+                    except FileNotFoundError:  # git is checking out another branch
+                        continue
+        finally:
+            os.close(folder)
+        return stamps
 
     def _stamp(self, name: str) -> str:
         try:

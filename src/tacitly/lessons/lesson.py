@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Literal
 
 from tacitly.lessons.index import Note
 
 Status = Literal["active", "stale", "retired"]
 Origin = Literal["attempt", "drill", "person"]
+_noted = attrgetter(*Note._fields)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +58,7 @@ class Lesson:
 
     @property
     def note(self) -> Note:
-        return Note(*(getattr(self, name) for name in Note._fields))
+        return Note._make(_noted(self))
 
 
 def pooled_sources(*lessons: Lesson) -> dict[str, float]:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import TYPE_CHECKING
 
-from tacitly.graph.outlines import Outlines
+from tacitly.graph.outlines import Outlines, Span
 from tacitly.graph.units import path_of, qualname_of
 from tacitly.lessons.freshness import Freshness, Moves
-from tacitly.project.digest import digest
 
 if TYPE_CHECKING:
     from tacitly.graph import Graph
@@ -18,12 +18,12 @@ _ACCESSOR_OR_NUMBER = re.compile(r"(\.setter|\.deleter)?(#\d+)?$")
 
 def follow_everywhere(freshness: Freshness, graph: "Graph") -> None:
     index, outlines = freshness.index, freshness.outlines
-    everything = index.database.execute("SELECT DISTINCT id, fingerprint FROM mentions").fetchall()
-    state = digest(graph.state, everything)
+    state = f"{graph.state} {index.state}"
     if index.mark("followed") == state:
         return
     now = graph.fingerprints()
-    differing = [(id, syntax) for id, syntax in everything if now.get(id) != syntax]
+    everything = index.database.execute("SELECT id, fingerprint FROM mentions")
+    differing = list(dict.fromkeys((id, syntax) for id, syntax in everything if now.get(id) != syntax))
     if lost := [(id, syntax) for id, syntax in differing if not outlines.span(id)]:
         wanted = {(qualname_of(id), syntax) for id, syntax in lost}
         homes = [path_of(id) for id, syntax in now.items() if (qualname_of(id), syntax) in wanted]
@@ -54,13 +54,22 @@ def _follow(
     """`others` may differ from what they were only by using the new names."""
     outlines = freshness.outlines
     moves: Moves = {}
+    paths = list(dict.fromkeys(paths))
+
+    @cache
+    def untaken(path: str) -> dict[str, Span]:
+        """By qualified name. A twin that has lessons of its own was there before."""
+        mentioned = freshness.index.mentions("path", [path])
+        taken = {id for _, id, syntax in mentioned if not freshness.changed({id: syntax})}
+        return {qualname_of(id): span for id, span in outlines.spans(path).items() if id not in taken}
+
     undo = renames((new, old) for (old, _), (new, _) in freshness.moves.items() if freshness.current_id(old) == new)
     # What was renamed may itself use a name that is found to be new only in the first round.
     for _ in range(2):
         for id, syntax in lost:
             if freshness.changed({id: syntax}) and (id, syntax) not in moves:
-                places = dict.fromkeys([path_of(id), *paths])
-                if new := _successor(freshness, id, syntax, places, undo):
+                places = [untaken(path) for path in dict.fromkeys([path_of(id), *paths])]
+                if new := _successor(outlines, id, syntax, places, undo):
                     moves[id, syntax] = new
                     undo |= renames([(new[0], id)])
         if not moves:
@@ -69,31 +78,21 @@ def _follow(
         span = outlines.span(id)
         if span and freshness.changed({id: syntax}) and _syntax(outlines, id, undo) == syntax:
             moves[id, syntax] = id, span.fingerprint
-    rows = [(*old, *new) for old, new in moves.items()]
-    freshness.index.database.executemany("REPLACE INTO moves VALUES (?, ?, ?, ?)", rows)
-    freshness.moves.update(moves)
+    freshness.record(moves)
 
 
 def _successor(
-    freshness: Freshness, id: str, syntax: str, paths: Iterable[str], undo: dict[str, str]
+    outlines: Outlines, id: str, syntax: str, places: list[dict[str, Span]], undo: dict[str, str]
 ) -> tuple[str, str] | None:
-    """The one definition that is the same code. A twin that has lessons of its own was there before."""
-    from tacitly.graph.syntax.fingerprint import fingerprint
+    """The one definition that is the same code. Those of the same name come first, which settles a moved folder."""
+    qualname, name = qualname_of(id), _names(id)[-1]
 
-    outlines, name = freshness.outlines, _names(id)[-1]
-    taken = {row[1] for row in freshness.index.mentions("path", paths) if not freshness.changed(dict([row[1:]]))}
-    found = []
-    for path in paths:
-        for other, defined in outlines.definitions(path).items():
-            span = outlines.spans(path)[other]
-            if (
-                span.fingerprint == syntax
-                or fingerprint(*defined.nodes, renames=undo | {_names(other)[-1]: name}) == syntax
-            ):
-                found.append((other, span.fingerprint))
-    found = [pair for pair in found if pair[0] not in taken]
-    found = [pair for pair in found if qualname_of(pair[0]) == qualname_of(id)] or found
-    return found[0] if len(found) == 1 else None
+    def is_same(span: Span) -> bool:
+        return span.fingerprint == syntax or _syntax(outlines, span.id, undo | {_names(span.id)[-1]: name}) == syntax
+
+    found = [place[qualname] for place in places if qualname in place and is_same(place[qualname])]
+    found = found or [span for place in places for span in place.values() if is_same(span)]
+    return (found[0].id, found[0].fingerprint) if len(found) == 1 else None
 
 
 def _syntax(outlines: Outlines, id: str, undo: dict[str, str]) -> str:

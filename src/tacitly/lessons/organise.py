@@ -7,8 +7,8 @@ from functools import cache
 from typing import Literal, Protocol
 
 from tacitly.graph import Function, Graph
-from tacitly.lessons.index import MERGED
 from tacitly.lessons.lesson import Lesson, combined_confidence, pooled_sources
+from tacitly.lessons.merges import MERGED
 from tacitly.project.digest import digest
 
 _MAX_NEIGHBOURS = 10

@@ -1,12 +1,12 @@
 """How lessons stand now. Their files say only how they stood when last written."""
 
 import re
+from collections.abc import Callable
 
 from tacitly.lessons.freshness import Freshness
-from tacitly.lessons.index import MERGED, Note
+from tacitly.lessons.index import Note
+from tacitly.lessons.merges import head_of
 from tacitly.lessons.outcomes import Outcomes
-
-_MAX_MERGES = 10
 
 
 class Standing:
@@ -28,30 +28,23 @@ class Standing:
 
     def of(self, notes: list[Note]) -> list[Note]:
         """Where a change of code makes one stale, its `fingerprints` are those that differ, by their present ids."""
-        roots = self._roots(notes)
+        find = self._finder(notes)
         pending = self._outcomes.pending()
         stood = []
         for note in notes:
             if note.status != "retired":
-                note = self._against_code(_following(note, roots.get(note.root)))
+                note = self._against_code(_following(note, find))
                 if note.root in pending.rows:
                     note = note._replace(confidence=pending.applied_to(note.root, note.confidence))
             stood.append(note)
         return stood
 
-    def _roots(self, notes: list[Note]) -> dict[str, Note]:
-        """For each id, its lesson or the one that absorbed that."""
-        known = {note.id: note for note in notes}
-        roots: dict[str, Note] = {}
-        wanted = {note.root: note.root for note in notes}
-        for _ in range(_MAX_MERGES):
-            if missing := set(wanted.values()) - known.keys():
-                known |= {note.id: note for note in self.freshness.index.notes("id", missing)}
-            found = {first: known[now] for first, now in wanted.items() if now in known}
-            roots |= found
-            merged = {first: r for first, r in found.items() if r.status == "retired" and r.reason.startswith(MERGED)}
-            wanted = {first: root.reason.removeprefix(MERGED).strip() for first, root in merged.items()}
-        return roots
+    def _finder(self, notes: list[Note]) -> Callable[[str], Note | None]:
+        """Of any lesson by its id. The originals of `notes` are read in one go."""
+        index, known = self.freshness.index, {note.id: note for note in notes}
+        if missing := {note.root for note in notes} - known.keys():
+            known |= {note.id: note for note in index.notes("id", missing)}
+        return lambda id: known.get(id) or next(iter(index.notes("id", [id])), None)
 
     def _against_code(self, note: Note) -> Note:
         freshness = self.freshness
@@ -80,11 +73,11 @@ def reworded(text: str, names: dict[str, str]) -> str:
     return re.sub(r"`[^`]*`|\w+(?:\.\w+)+|\w+(?=\()|\w*_\w*", in_code, text)
 
 
-def _following(note: Note, root: Note | None) -> Note:
+def _following(note: Note, find: Callable[[str], Note | None]) -> Note:
     """A copy says what its original says now, rests on the same code, and falls silent with it."""
     if not note.propagated_from:
         return note
-    if not root:
+    if not (root := head_of(note.root, find)):
         return note._replace(status="stale", reason=f"its original, {note.root}, is missing or damaged")
     if root.status != "active":
         return note._replace(status=root.status, reason=root.reason)

@@ -26,7 +26,7 @@ class LessonStore(LessonIndex):
         self.refresh()
 
     def all(self) -> list[Lesson]:
-        """As their files have them. Save only lessons that came from here, `get` or `with_ids`."""
+        """As their files have them. Never save one that came from `current` or `at`."""
         return self._select("1")
 
     def current(self, graph: "Graph", lessons: list[Lesson] | None = None) -> list[Lesson]:
@@ -35,6 +35,22 @@ class LessonStore(LessonIndex):
         freshness.follow(graph)
         lessons = self.all() if lessons is None else lessons
         return list(map(as_noted, lessons, Standing(freshness).of([lesson.note for lesson in lessons])))
+
+    def at(self, graph: "Graph", function: str) -> list[Lesson]:
+        """Those of `current` that are anchored to this function."""
+        freshness = Freshness(self.repository, self)
+        freshness.follow(graph)
+        stored = self._select(f"anchor {AMONG}", json.dumps([function, *freshness.former_ids({function})]))
+        return [lesson for lesson in self.current(graph, stored) if lesson.anchor == function]
+
+    def with_copies(self, id: str) -> list[Lesson]:
+        """The lesson, and those that were propagated from it."""
+        naming = self._select("instr(note, ?)", json.dumps(id))
+        return [lesson for lesson in naming if id in (lesson.id, lesson.propagated_from)]
+
+    def reread(self, id: str) -> Lesson | None:
+        """As its file has it at this moment."""
+        return next(iter(self.with_ids(note.id for note in self.notes("id", [id]))), None)
 
     def with_ids(self, ids: Iterable[str]) -> list[Lesson]:
         return self._select(f"id {AMONG}", json.dumps(list(ids)))
@@ -69,4 +85,4 @@ class LessonStore(LessonIndex):
 def as_noted(lesson: Lesson, note: Note) -> Lesson:
     """`lesson` as `note` says that it stands. Its fingerprints stay those from when it was proved."""
     fields: dict[str, Any] = note._replace(fingerprints=lesson.fingerprints)._asdict()
-    return replace(lesson, **fields)
+    return lesson if fields.items() <= vars(lesson).items() else replace(lesson, **fields)

@@ -84,10 +84,11 @@ def proved_lesson(
 def provable(studio: Studio, store: LessonStore, only: Sequence[str]) -> list[Family]:
     """The lessons that are told now, on functions that may be practised."""
     store.refresh()
-    told = {lesson.id for lesson in store.current(studio.graph) if lesson.status == "active"}
+    stored = store.all()
+    told = {lesson.id for lesson in store.current(studio.graph, stored) if lesson.status == "active"}
     return [
         family
-        for family in families(store.all())
+        for family in families(stored)
         if family.lesson.id in told and family.lesson.anchor in studio.by_id
         if not only or family.lesson.anchor in only
     ]
@@ -95,8 +96,7 @@ def provable(studio: Studio, store: LessonStore, only: Sequence[str]) -> list[Fa
 
 def add_witnesses(studio: Studio, store: LessonStore, family: Family, witnesses: Sequence[Witness]) -> None:
     """A lesson's file holds one witness. Each further one is a copy of the lesson, on the function that it edits."""
-    store.refresh()
-    lesson = next(iter(store.with_ids([family.lesson.id])), None)
+    lesson = store.reread(family.lesson.id)
     if not lesson or (lesson.status, lesson.content) != ("active", family.lesson.content):
         return  # someone has edited it meanwhile
     triggers = {member.anchor: member.trigger for member in reversed(family.members)}

@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import shutil
+import stat
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
@@ -23,7 +24,7 @@ def files_to_copy(repository: Repository) -> list[str]:
         for entry in os.scandir(repository.root / package):
             if _BUILD_PRODUCT.search(entry.name) and entry.is_file(follow_symlinks=False):
                 files.append(f"{package}/{entry.name}")
-    sizes = {path: (repository.root / path).stat().st_size for path in files}
+    sizes = {path: os.path.getsize(f"{repository.root}/{path}") for path in files}
     return sorted(path for path, size in sizes.items() if size <= MAX_FILE_BYTES or path.endswith(".so"))
 
 
@@ -42,26 +43,32 @@ def _with_submodules(repository: Repository) -> Iterator[str]:
 def mirror(source: Path, files: Iterable[str], destination: Path) -> None:
     """Make `destination` hold just these files, copying only those that differ. Bytecode may stay."""
     missing = set(files)
-    folders_wanted = {str(parent) for path in missing for parent in PurePosixPath(path).parents}
+    folders_wanted = {str(folder) for folder in _with_parents(map(os.path.dirname, missing))}
     destination.mkdir(parents=True, exist_ok=True)
     for folder, folders, names in os.walk(destination):
+        prefix = f"{folder}/".removeprefix(f"{destination}/")
         for name in [*folders, *names]:
-            copy = Path(folder, name)
-            path = copy.relative_to(destination).as_posix()
+            copy, path = f"{folder}/{name}", prefix + name
+            status = os.lstat(copy)
             # Sandboxed code may have left a link where a file or folder was: never write through it.
-            if name in names or copy.is_symlink():
-                if path in missing and _stamp(copy.lstat()) == _stamp((source / path).stat()):
+            if not stat.S_ISDIR(status.st_mode):
+                if path in missing and _stamp(status) == _stamp(os.stat(f"{source}/{path}")):
                     missing.remove(path)
                 else:
-                    copy.unlink()
-                    _forget_bytecode(copy)
+                    os.unlink(copy)
+                    _forget_bytecode(Path(copy))
             elif name == "__pycache__":
                 folders.remove(name)
             elif path not in folders_wanted:
                 shutil.rmtree(copy, ignore_errors=True)
+    for folder in set(map(os.path.dirname, missing)):
+        (destination / folder).mkdir(parents=True, exist_ok=True)
     for path in missing:
-        (destination / path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(source / path, destination / path)
+        shutil.copy2(f"{source}/{path}", f"{destination}/{path}")
+
+
+def _with_parents(folders: Iterable[str]) -> set[PurePosixPath]:
+    return {one for folder in map(PurePosixPath, set(folders)) for one in (folder, *folder.parents)}
 
 
 def _forget_bytecode(source: Path) -> None:
@@ -78,12 +85,12 @@ def _stamp(status: os.stat_result) -> tuple[int, int, int]:
 
 def import_roots(files: list[str]) -> list[str]:
     """The folders from which the project's packages are imported; `""` is the root."""
-    sources = [PurePosixPath(path) for path in files if is_product_path(path)]
-    packages = {path.parent for path in sources if path.name == "__init__.py"}
+    sources = [os.path.split(path) for path in files if is_product_path(path)]
+    packages = {PurePosixPath(folder) for folder, name in sources if name == "__init__.py"}
     tops = {package for package in packages if packages.isdisjoint(package.parents)}
     projects = {PurePosixPath(p).parent for p in files if p.endswith(("pyproject.toml", "setup.py", "manage.py"))}
     roots = {top.parent for top in tops if len(top.parts) == 2 or top.parent in projects}
     roots -= {top.parent for top in tops if top.name in sys.stdlib_module_names}
     source_folders = {project / "src" for project in {*projects, PurePosixPath()}} - packages
-    roots |= {parent for path in sources for parent in path.parents if parent in source_folders}
+    roots |= source_folders & _with_parents(folder for folder, _ in sources)
     return ["", *sorted(str(root) for root in roots if root.parts)]

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tacitly.lessons.index import MERGED
 from tacitly.lessons.lesson import Lesson, Witness
+from tacitly.lessons.merges import head_of, is_merged
 from tacitly.practice.checking.change import Change
 from tacitly.practice.checking.renames import names_in
 
@@ -44,12 +44,8 @@ def families(lessons: Iterable[Lesson]) -> list[Family]:
     by_id = {lesson.id: lesson for lesson in lessons}
     groups: dict[str, list[Lesson]] = defaultdict(list)
     for lesson in by_id.values():
-        head, passed = by_id.get(lesson.root), set()
-        while head and _is_merged(head) and head.id not in passed:
-            passed.add(head.id)
-            heir = by_id.get(head.reason.removeprefix(MERGED).strip())
-            head = heir and by_id.get(heir.root)
-        if head and (lesson is head or lesson.status != "retired" or _is_merged(lesson)):
+        head = head_of(lesson.root, by_id.get)
+        if head and (lesson is head or lesson.status != "retired" or is_merged(lesson)):
             groups[head.id].append(lesson)
     return [
         Family(by_id[id], sorted(members, key=lambda member: (member.id != id, bool(member.propagated_from))))
@@ -69,8 +65,10 @@ def affected(candidates: list[Family], change: Change) -> list[tuple[Family, lis
     # The graph is of the new code, and has lost the edges that the change removed.
     earlier = [*change.removed, *filter(None, (change.before(new.id) for new in change.edited))]
     dropped = {name for old in earlier for name in names_in(change.old_source(old)) - _names_now(change, old.id)}
+    present = graph.fingerprints()
 
     def is_among(ids: Iterable[str], among: set[str]) -> bool:
+        ids = [id for id in ids if id in among or id not in present]  # which spares most a look-up
         return any(not (function := change.after(id)) or function.id in among for id in ids if change.before(id))
 
     def distance(proof: Lesson) -> int:
@@ -79,11 +77,11 @@ def affected(candidates: list[Family], change: Change) -> list[tuple[Family, lis
 
     found, spare = [], []
     for family in candidates:
-        proofs = sorted(family.proofs, key=distance)
-        names = {id.replace("::", ".").rpartition(".")[2] for id in family.named} | quoted_names(family.lesson)
-        is_named = is_among(family.named, change.touched)
-        is_told_here = is_among((member.anchor for member in family.members), change.touched)
-        if is_named or dropped & names or (proofs and (is_told_here or is_among(family.named, near))):
+        named, told_at = family.named, (member.anchor for member in family.members)
+        is_named, is_proved = is_among(named, change.touched), any(member.witness for member in family.members)
+        is_near = is_proved and (is_among(told_at, change.touched) or is_among(named, near))
+        if is_named or is_near or (dropped and dropped & (_bare_names(named) | quoted_names(family.lesson))):
+            proofs = sorted(family.proofs, key=distance)
             needed = [proof for proof in proofs if distance(proof) == 0] or proofs[:1]
             found.append((family, needed))
             spare += [
@@ -99,6 +97,10 @@ def _ends(witness: Witness) -> set[str]:
     return {witness.function, witness.watched}
 
 
+def _bare_names(ids: Iterable[str]) -> set[str]:
+    return {id.replace("::", ".").rpartition(".")[2] for id in ids}
+
+
 def quoted_names(lesson: Lesson) -> set[str]:
     return names_in(" ".join(lesson.content.split("`")[1::2])) - {"self"}
 
@@ -106,7 +108,3 @@ def quoted_names(lesson: Lesson) -> set[str]:
 def _names_now(change: Change, id: str) -> set[str]:
     function = change.graph.function(id)
     return names_in(change.source(function)) if function else set()
-
-
-def _is_merged(lesson: Lesson) -> bool:
-    return lesson.status == "retired" and lesson.reason.startswith(MERGED)

@@ -29,13 +29,16 @@ from tacitly.trials.version import Version
 _LESSONS = f"{STATE_FOLDER}/lessons/"
 
 
-async def check(environment: Environment, base: str, say: Callable[[str], None]) -> Checked:
+async def check(
+    environment: Environment, base: str, say: Callable[[str], None], changed: list[str] | None = None
+) -> Checked:
+    """`changed` is for a caller that has just asked git which files differ from `base`."""
     repository, history = environment.repository, History(environment.repository)
     commit = history.merge_base(base)
-    changed = history.changed_since(commit) if commit else []
-    copied = set(environment.files)
-    code = [p for p in changed if p in copied or not ((repository.root / p).exists() or is_left_out(p))]
-    code = [path for path in code if not path.startswith(f"{STATE_FOLDER}/")]
+    changed = changed or (history.changed_since(commit) if commit else [])
+    code = [path for path in changed if not path.startswith(f"{STATE_FOLDER}/")]
+    copied = set(environment.files if code else ())
+    code = [p for p in code if p in copied or not ((repository.root / p).exists() or is_left_out(p))]
     store = LessonStore(repository)
     for path, problem in store.problems:
         say(f"Skipped {path}: {problem}")

@@ -22,7 +22,7 @@ def confirm(store: LessonStore, graph: Graph, id: str) -> Lesson:
     root = store.get(store.get(id).root)
     if root.status == "retired":
         raise TacitlyError(f"Lesson {root.id} is retired. To bring it back, edit {store.path_of(root.id)}.")
-    family = [lesson for lesson in store.all() if lesson.root == root.id and lesson.status != "retired"]
+    family = [lesson for lesson in store.with_copies(root.id) if lesson.root == root.id and lesson.status != "retired"]
     standing = {lesson.id: lesson for lesson in store.current(graph, family)}
     if not graph.function(standing[root.id].anchor):
         raise TacitlyError(f"{root.anchor} is gone. Set `anchor` in {store.path_of(root.id)}, or retire the lesson.")

@@ -7,7 +7,7 @@ from tacitly.graph import Function
 from tacitly.lessons.evolution import has_decayed, write_outcomes
 from tacitly.lessons.freshness import Freshness
 from tacitly.lessons.lesson import Lesson, Witness
-from tacitly.lessons.standing import reworded
+from tacitly.lessons.standing import Standing, reworded
 from tacitly.lessons.store import LessonStore
 from tacitly.models.asker import together
 from tacitly.practice.authorship import Authorship
@@ -35,10 +35,12 @@ class Verification:
         self._store = LessonStore(repository)
         self._authorship = Authorship(self._store, studio.journal)
         write_outcomes(self._store)
-        self._stale = {lesson.id for lesson in self._store.current(studio.graph) if lesson.status == "stale"}
-        self._freshness = Freshness(repository, self._store)
-        self._past = Past(studio.lab.environment, studio.graph, self._freshness)
         self._stored = {lesson.id: lesson for lesson in self._store.all()}
+        self._freshness = Freshness(repository, self._store)
+        self._freshness.follow(studio.graph)
+        notes = Standing(self._freshness).of([lesson.note for lesson in self._stored.values()])
+        self._stale = {note.id for note in notes if note.status == "stale"}
+        self._past = Past(studio.lab.environment, studio.graph, self._freshness)
         self._unreadable = {path for path, _ in studio.graph.problems}
         self.verified = Verified()
 
@@ -188,8 +190,7 @@ class Verification:
 
     def _save(self, lesson: Lesson) -> None:
         """Unless someone has edited it meanwhile."""
-        self._store.refresh()
-        if self._store.with_ids([lesson.id]) == [self._stored[lesson.id]] != [lesson]:
+        if self._store.reread(lesson.id) == self._stored[lesson.id] != lesson:
             self._store.save(lesson)
             if self._authorship.is_untouched(self._stored[lesson.id]):
                 self._authorship.record(lesson.id)
