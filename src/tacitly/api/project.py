@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from tacitly.api.hosts import Hosts
     from tacitly.api.library import Library
     from tacitly.api.outcomes import Reported
+    from tacitly.api.page import Page
     from tacitly.api.retrieval import Retriever
     from tacitly.api.work import Work
     from tacitly.delivery.export import Exported
@@ -181,6 +182,13 @@ class Project:
         threshold = Settings.load(self.repository).threshold
         told = [lesson for lesson in self.lessons() if lesson.status == "active" and lesson.confidence >= threshold]
         return export(self.repository, told, host, write)
+
+    def report(self, output: str | Path | None = None) -> "Page":
+        """Write one HTML file that shows the lessons; by default, where git ignores it."""
+        from tacitly.api.page import destination, write_page
+
+        path = destination(self.repository, output)
+        return write_page(self.graph(), self._store(), path)
 
     def _store(self) -> LessonStore:
         store = LessonStore(self.repository)
