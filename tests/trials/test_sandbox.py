@@ -1,5 +1,7 @@
 import asyncio
+import errno
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -14,7 +16,7 @@ import psutil
 import pytest
 
 from tacitly.project.errors import TacitlyError
-from tacitly.trials.sandbox import Finished, Sandbox, landlock, mechanism, seatbelt
+from tacitly.trials.sandbox import Finished, Sandbox, has_own_loopback, landlock, mechanism, seatbelt
 from tacitly.trials.sandbox.access import access_rules
 
 pytestmark = pytest.mark.skipif(mechanism() is None, reason="no sandbox on this machine")
@@ -286,3 +288,27 @@ def test_seatbelt_gets_paths_as_parameters_with_the_most_specific_last(tmp_path)
     assert f'file-write* (subpath (param "P{number}")))\n(allow file-read*' in profile
     assert "odd" not in profile
     assert "network" not in profile
+
+
+@pytest.mark.skipif(not has_own_loopback(), reason="no network namespaces here")
+def test_a_loopback_of_its_own_does_not_lead_to_the_machines(box):
+    with socket.create_server(("127.0.0.1", 0)) as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
+        udp.bind(("127.0.0.1", 0))
+        code = f"""
+            print(socket.socket().connect_ex({tcp.getsockname()}))
+            socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", {udp.getsockname()})
+            own = socket.create_server({tcp.getsockname()})
+            socket.create_connection(("localhost", own.getsockname()[1])).sendall(b"mine")
+            print(own.accept()[0].recv(4).decode(), os.getuid(), len(open("/proc/net/route").readlines()[1:]))
+            attempt(lambda: socket.socket(socket.AF_UNIX))
+            print(*[line.split()[1] for line in open("/proc/self/status") if line.startswith("CapPrm")])
+        """
+        seen = words(replace(box, loopback=True), code)
+        assert seen == [str(errno.ECONNREFUSED), "mine", str(os.getuid()), "0", "denied", "0" * 16]
+        assert select.select([tcp, udp], [], [], 0)[0] == []
+
+
+@linux_only
+def test_without_a_namespace_there_is_no_socket_at_all(box, monkeypatch):
+    monkeypatch.setattr("tacitly.trials.sandbox.process.has_own_loopback", lambda: False)
+    assert words(replace(box, loopback=True), "attempt(socket.socket)") == ["denied"]

@@ -93,6 +93,7 @@ class Environment:
             readable=(*self.interpreter.folders, *extra_roots),
             hidden=self.originals,
             variables=variables,
+            loopback=True,
             memory_mb=self.memory_mb,
             enforced=self.sandboxed,
         )

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _WATCH_SECONDS = 0.2
 _LARGEST_FILE = 1 << 30
 _CANNOT_START = 127
+TRY_LOOPBACK = "--try-loopback"
+_CLONE_NEWUSER, _CLONE_NEWNET, _AF_INET, _SOCK_DGRAM, _SIOCSIFFLAGS, _IFF_UP = 0x10000000, 0x40000000, 2, 2, 0x8914, 1
 _PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 1, 22, 36, 38
 _SECCOMP_MODE_FILTER, _LANDLOCK_RESTRICT_SELF, _CAPABILITY_VERSION_3 = 2, 446, 0x20080522
 
@@ -34,6 +36,7 @@ class Plan(TypedDict):
     psutil_folder: str
     landlock_ruleset: int | None
     seccomp_hex: str
+    own_loopback: bool
 
 
 def call_libc(name: str, *arguments: int | bytes) -> int:
@@ -51,6 +54,8 @@ def _prctl(option: int, first: int, second: int | bytes = 0) -> None:
 
 def _become_program(plan: Plan) -> NoReturn:
     try:
+        if plan["own_loopback"]:
+            _enter_own_network()
         _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         if plan["landlock_ruleset"] is not None:
             _confine(plan["landlock_ruleset"], bytes.fromhex(plan["seccomp_hex"]))
@@ -63,6 +68,18 @@ def _become_program(plan: Plan) -> NoReturn:
         print(f"cannot start {plan['argv'][0]}: {error}", file=sys.stderr, flush=True)
     finally:
         os._exit(_CANNOT_START)
+
+
+def _enter_own_network() -> None:
+    """One with nothing in it but a loopback, which is not the machine's."""
+    user, group = os.geteuid(), os.getegid()
+    call_libc("unshare", _CLONE_NEWUSER | _CLONE_NEWNET)
+    for name, text in {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}.items():
+        with open(f"/proc/self/{name}", "w") as file:
+            file.write(text)
+    handle = call_libc("socket", _AF_INET, _SOCK_DGRAM, 0)
+    call_libc("ioctl", handle, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+    os.close(handle)
 
 
 def _confine(ruleset: int, seccomp: bytes) -> None:
@@ -148,6 +165,8 @@ def _memory(process: "Process", *, exact: bool) -> int:
 
 
 def main() -> None:
+    if sys.argv[1] == TRY_LOOPBACK:
+        return _enter_own_network()
     with open(int(sys.argv[1])) as file:
         plan: Plan = json.load(file)
     # Orphans stay in the tree, even those that start a session of their own.

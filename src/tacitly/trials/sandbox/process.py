@@ -4,12 +4,14 @@ import asyncio
 import json
 import os
 import signal
+import subprocess
 import sys
 import tempfile
 from asyncio.subprocess import DEVNULL, PIPE, Process, SubprocessStreamProtocol
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -33,6 +35,13 @@ def mechanism() -> str | None:
     if sys.platform == "darwin" and os.path.exists(seatbelt.PROGRAM):
         return "Seatbelt"
     return None
+
+
+@cache
+def has_own_loopback() -> bool:
+    """Whether a program can be given a network of its own. Docker and Ubuntu's AppArmor forbid it by default."""
+    command = [sys.executable, "-I", "-S", launcher.__file__, launcher.TRY_LOOPBACK]
+    return sys.platform == "linux" and subprocess.run(command, stdin=DEVNULL, capture_output=True).returncode == 0
 
 
 def require_mechanism(enforced: bool) -> None:
@@ -65,6 +74,8 @@ class Sandbox:
     variables: Mapping[str, str] = field(default_factory=dict)
     """Added to a minimal environment. Nothing is inherited."""
     network: bool = False
+    loopback: bool = False
+    """Without `network`, a loopback of its own where it can have one. The machine's stays out of reach."""
     memory_mb: int = 4096
     enforced: bool = True
     """False leaves only the clean environment and the caps."""
@@ -132,6 +143,7 @@ class Sandbox:
             psutil_folder=str(Path(psutil.__file__).parents[1]),
             landlock_ruleset=None,
             seccomp_hex="",
+            own_loopback=self.enforced and self.loopback and not self.network and has_own_loopback(),
         )
         # A file, because anyone can read a command line and the variables may hold a key.
         with tempfile.TemporaryFile("w+") as file, ExitStack() as stack:
@@ -141,7 +153,8 @@ class Sandbox:
                 plan["argv"][:0] = seatbelt.command_prefix(rules, network=self.network)
             elif self.enforced:
                 plan["landlock_ruleset"] = ruleset = stack.enter_context(landlock.ruleset(rules))
-                plan["seccomp_hex"] = seccomp.program(network=self.network, landlock_abi=landlock.abi()).hex()
+                has_sockets = self.network or plan["own_loopback"]
+                plan["seccomp_hex"] = seccomp.program(network=has_sockets, landlock_abi=landlock.abi()).hex()
                 descriptors.append(ruleset)
             json.dump(plan, file)
             file.seek(0)
