@@ -12,7 +12,9 @@ from pathlib import Path, PurePosixPath
 from tacitly.project.repository import Repository, is_product_path
 
 MAX_FILE_BYTES = 50_000_000
-_BUILD_PRODUCT = re.compile(r"\.so$|(^|/)_+version_*\.py$|^version\.py$|_pb2(_grpc)?\.py$")
+_BUILD_PRODUCT = re.compile(r"\.so$|(^|_)(version|VERSION)_*(\.py|\.txt)?$|_pb2(_grpc)?\.py$")
+_SAYS_GENERATED = re.compile(rb"(?im)^#.*(generated (by|from|with|file|code)|auto-?generated|do not edit)")
+_MAY_HOLD_SECRETS = re.compile(r"(?i)setting|conf|secret|key|cred|token|pass|env|local")
 _SUBMODULE_MODE = "160000"
 _LEFT_OUT = re.compile(r"(^|/)\.env(\.(?!example|sample|template)[^/]*)?$|\.py[co]$")
 
@@ -20,12 +22,22 @@ _LEFT_OUT = re.compile(r"(^|/)\.env(\.(?!example|sample|template)[^/]*)?$|\.py[c
 def files_to_copy(repository: Repository) -> list[str]:
     """What git would commit, less `.env` files, plus the ignored build products that imports need."""
     files = [path for path in _with_submodules(repository) if not is_left_out(path)]
+    listed = set(files)
     for package in {os.path.dirname(path) for path in files if path.endswith("/__init__.py")}:
         for entry in os.scandir(repository.root / package):
-            if _BUILD_PRODUCT.search(entry.name) and entry.is_file(follow_symlinks=False):
-                files.append(f"{package}/{entry.name}")
+            if (path := f"{package}/{entry.name}") not in listed and _is_build_product(entry):
+                files.append(path)
     sizes = {path: os.path.getsize(f"{repository.root}/{path}") for path in files}
     return sorted(path for path, size in sizes.items() if size <= MAX_FILE_BYTES or path.endswith(".so"))
+
+
+def _is_build_product(entry: os.DirEntry[str]) -> bool:
+    if not entry.is_file(follow_symlinks=False):
+        return False
+    if not entry.name.endswith(".py") or _BUILD_PRODUCT.search(entry.name):
+        return _BUILD_PRODUCT.search(entry.name) is not None
+    with open(entry, "rb") as file:
+        return not _MAY_HOLD_SECRETS.search(entry.name) and _SAYS_GENERATED.search(file.read(300)) is not None
 
 
 def is_left_out(path: str) -> bool:
