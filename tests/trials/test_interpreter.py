@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tacitly.project.errors import TacitlyError
+from tacitly.project.repository import Repository
 from tacitly.trials.interpreter import find_interpreter
 
 
@@ -120,3 +121,13 @@ def test_the_environment_that_pre_commit_made_for_tacitly_is_not_the_project_s(m
     assert find_interpreter(repository).found_by == "VIRTUAL_ENV"
     monkeypatch.setenv("PRE_COMMIT", "1")
     assert find_interpreter(repository).found_by != "VIRTUAL_ENV"
+
+
+def test_a_monorepos_environment_is_found_from_a_member_and_from_the_top(repository):
+    make_environment(repository.root / "backend/.venv")
+    assert find_interpreter(repository).found_by == "backend/.venv in the repository"
+    make_environment(repository.root / ".venv")
+    member = Repository(repository.root / "src")
+    assert find_interpreter(member).executable == repository.root / ".venv/bin/python"
+    subprocess.run(["git", "add", "-f", ".venv"], cwd=repository.root, check=True)
+    assert find_interpreter(member).found_by == "python3 on PATH"

@@ -24,6 +24,7 @@ from tacitly.project.scratch import scratch_folder
 from tacitly.project.settings import Settings
 from tacitly.trials.copies import mirror
 from tacitly.trials.lab import Lab
+from tacitly.trials.remedies import remedies
 from tacitly.trials.runtime.rewrite import Definition, body_of, parse_definition
 from tacitly.trials.survey import Survey, take_survey
 
@@ -165,10 +166,13 @@ class Studio:
             self.journal.forget("survey")
             survey = await take_survey(self.lab, self.survey_seconds)
             async with self.lab.runner() as runner:
-                for path, problem in list(runner.problems.items())[:3]:
-                    self.say(f"Tests left out: {path}: {problem}")
+                problems = [f"{path}: {problem}" for path, problem in runner.problems.items()]
+            for problem in problems[:3]:
+                self.say(f"Tests left out: {problem}")
             if survey.collected:
-                self.say(f"Tests: {len(survey.tests)} of {survey.collected} ran and passed in the sandbox.")
+                self.say(survey.summary())
+            for remedy in remedies([*problems[:3], *list(survey.failures)[:1]], self.lab.environment):
+                self.say(remedy)
             return survey
 
         return asyncio.create_task(self.journal.once("survey", digest(self._state, self.survey_seconds), Survey, take))

@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,17 +69,28 @@ def _named(repository: Repository, python: str) -> Path:
 def _candidates(repository: Repository) -> Iterator[tuple[Path, str]]:
     root = repository.root
     marked = sorted(marker.parent.name for marker in root.glob("*/pyvenv.cfg"))
-    for name in dict.fromkeys([*_USUAL_NAMES, *marked]):
-        # One that came with a clone is someone else's program.
-        if os.path.isfile(root / name / "bin/python") and not repository.tracks(root / name):
-            yield root / name / "bin/python", f"{name} in the repository"
+    yield from _in_repository(repository, dict.fromkeys([*_USUAL_NAMES, *marked]))
     for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
         # pre-commit activates the environment that it made for Tacitly.
         if (folder := os.environ.get(variable)) and not ("PRE_COMMIT" in os.environ and folder == sys.prefix):
             yield Path(folder, "bin/python").absolute(), variable
     yield from _managed_environments(root)
+    # In a monorepo, it is at the top of the workspace, or in the one Python project among others.
+    above = ["../" * depth + name for depth in range(1, repository.git_prefix.count("/") + 1) for name in _USUAL_NAMES]
+    nested = [marker.parent for name in _USUAL_NAMES for marker in root.glob(f"*/{name}/pyvenv.cfg")]
+    # Git cannot be asked whether it tracks what is in a submodule or behind a link.
+    below = [str(f.relative_to(root)) for f in nested if not (f.parent.is_symlink() or (f.parent / ".git").exists())]
+    yield from _in_repository(repository, above + below * (len(below) == 1))
     if command := shutil.which("python3"):
         yield Path(command).absolute(), "python3 on PATH"
+
+
+def _in_repository(repository: Repository, names: Iterable[str]) -> Iterator[tuple[Path, str]]:
+    for name in names:
+        folder = Path(os.path.normpath(repository.root / name))
+        # One that came with a clone is someone else's program.
+        if os.path.isfile(folder / "bin/python") and not repository.tracks(folder):
+            yield folder / "bin/python", f"{name} in the repository"
 
 
 def _managed_environments(root: Path) -> Iterator[tuple[Path, str]]:

@@ -52,6 +52,10 @@ class Run:
         return self.seen["outcome"] in ("hangs", "crashes")
 
     @property
+    def is_skipped(self) -> bool:
+        return self.seen["outcome"] in ("fails with Skipped", "fails with SkipTest", "fails with XFailed")
+
+    @property
     def is_lost(self) -> bool:
         """Whether it names a test that does not exist."""
         return bool(self.seen["outcome"] == "is not among the project's tests")

@@ -1,12 +1,12 @@
 """Which of the project's tests run which statements, from one pass over the suite."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from tacitly.trials.lab import Lab
-from tacitly.trials.probes import Probe
+from tacitly.trials.probes import Probe, Run
 from tacitly.trials.runner import Runner
 from tacitly.trials.runtime.swap import LINE_BITS
 from tacitly.trials.suite import run_suite
@@ -23,6 +23,17 @@ class Survey:
     seconds: list[float] = field(default_factory=list)
     lines: dict[str, dict[int, str]] = field(default_factory=dict)
     """Path, line, and the set of tests in hexadecimal."""
+    failures: dict[str, int] = field(default_factory=dict)
+    """How the others ended, commonest first, and how many did so."""
+    skipped: int = 0
+
+    def summary(self) -> str:
+        failed = sum(self.failures.values())
+        left = self.collected - len(self.tests) - failed - self.skipped
+        lines = [f"Tests: {len(self.tests)} of {self.collected} ran and passed in the sandbox."]
+        lines += [f"{failed} did not pass. The commonest {next(iter(self.failures))}"] if failed else []
+        lines += [f"{left} were not reached in time; more --minutes would run more."] * (left > 0)
+        return "\n".join(lines)
 
     def running(self, path: str, line: int) -> int:
         return int(self.lines.get(path, {}).get(line, "0"), 16)
@@ -63,13 +74,18 @@ async def take_survey(lab: Lab, seconds: float) -> Survey:
     sources = lab.environment.sources
     timeout = min(lab.probe_seconds, _SLOWEST_TEST_SECONDS)
     passed: dict[str, tuple[float, list[int]]] = {}
+    others: list[Run] = []
 
-    async def run_batch(runner: Runner, batch: list[Probe]) -> None:
+    async def run_batch(runner: Runner, batch: list[Probe]) -> float:
         runs = await runner.run(batch, survey=sources, timeout=timeout)
+        others.extend(run for run in runs if not run.passed)
         passed.update({p.name: (run.seconds, run.hits) for p, run in zip(batch, runs, strict=False) if run.passed})
+        return sum(timeout if run.died else run.seconds for run in runs)
 
     collected = await run_suite(lab, run_batch, seconds)
-    survey = Survey(collected, sorted(passed))
+    failures = Counter(run.ending for run in others if not run.is_skipped)
+    survey = Survey(collected, sorted(passed), failures=dict(failures.most_common()))
+    survey.skipped = len(others) - failures.total()
     sets: dict[int, int] = defaultdict(int)
     for index, test in enumerate(survey.tests):
         survey.seconds.append(round(passed[test][0], 4))

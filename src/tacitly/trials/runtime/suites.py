@@ -11,7 +11,12 @@ import unittest
 from collections.abc import Iterator
 from typing import Any, Callable, NamedTuple
 
+from .django_project import set_up_databases, set_up_django
 from .modules import describe_error, import_file
+from .namesakes import Namesakes
+
+_DJANGO = "Django"
+_CONFIGURATION = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 
 
 class Ending(NamedTuple):
@@ -29,42 +34,56 @@ class Suite:
         self.tests: dict[str, Any] = {}
         self.problems: dict[str, str] = {}
         self.skipped: dict[str, str] = {}
+        self._root = os.getcwd() + os.sep
+        self._namesakes = Namesakes(self._root)
 
     def obstacle(self, name: str) -> str:
         """What kept a test from being collected. Empty where there is just no such test."""
         for place, problem in {**self.skipped, **self.problems}.items():
-            if place in ("", ".", "pytest") or name.startswith((f"{place}::", f"{place}/")):
+            if place in ("", ".", "pytest", _DJANGO) or name.startswith((f"{place}::", f"{place}/")):
                 return f"{place or 'pytest'}: {problem}"
         needs_pytest = name.count("::") == 1 and not importlib.util.find_spec("pytest")
         return "No module named 'pytest'" * needs_pytest
 
     def run(self, name: str, following: str) -> Ending:
+        self._namesakes.make_way_for(self._root + name.partition("::")[0])
+        return self._run(name, following)
+
+    def _run(self, name: str, following: str) -> Ending:
         raise KeyError(name)
 
 
 def open_suite(root: str, test_files: list[str] | None, collect_all: bool, serve: Callable[[Suite], None]) -> None:
     """Call `serve` once with the collected tests. Under pytest that has to happen inside its run."""
+    under_pytest = test_files is not None and importlib.util.find_spec("pytest") is not None
 
-    def serve_tests(suite: Suite) -> None:
-        # Pytest passes over `tests.py` and `test.py`, which unittest's users write.
-        serve(suite if suite.tests or suite.problems or not test_files else _Unittest(root, test_files))
+    def collect(django_problem: str) -> None:
+        def serve_tests(suite: Suite) -> None:
+            # Pytest's configuration may pass over files that unittest's users write.
+            suite = suite if suite.tests or suite.problems or not test_files else _Unittest(root, test_files)
+            if django_problem:
+                suite.problems = {_DJANGO: django_problem, **suite.problems}
+            serve(suite)
 
-    if test_files is not None and importlib.util.find_spec("pytest"):
-        _Pytest(serve_tests).start([] if collect_all else [os.path.join(root, path) for path in test_files])
-    else:
-        serve_tests(Suite())
+        if under_pytest:
+            _Pytest(serve_tests, [os.path.join(root, path) for path in test_files or ()]).start(collect_all)
+        else:
+            serve_tests(Suite())
+
+    set_up_django(under_pytest, collect)
 
 
 class _Pytest(Suite):
     framework = "pytest"
 
-    def __init__(self, serve: Callable[[Suite], None]) -> None:
+    def __init__(self, serve: Callable[[Suite], None], files: list[str]) -> None:
         super().__init__()
         self._serve = serve
+        self._files = files
         self._error: BaseException | None = None
         self._reports: list[Any] = []
 
-    def start(self, paths: list[str]) -> None:
+    def start(self, collect_all: bool) -> None:
         import pytest
 
         options = ["-q", "--tb=no", "--capture=sys", "--continue-on-collection-errors", "--maxfail=0"]
@@ -73,6 +92,8 @@ class _Pytest(Suite):
         options += [f"--basetemp={scratch}/pytest", "-o", f"cache_dir={scratch}/pytest-cache"]
         switches = {"pytest_cov": "--no-cov", "xdist": "-n0", "pytest_timeout": "--timeout=0"}
         options += [switch for plugin, switch in switches.items() if importlib.util.find_spec(plugin)]
+        self._mind_namesakes()
+        paths = self._only_project() if collect_all else self._files
         complaint = io.StringIO()
         # The project's `addopts` may ask for a plugin that is not installed.
         for extra in ([], ["-o", "addopts="]):
@@ -80,6 +101,30 @@ class _Pytest(Suite):
                 pytest.main([*options, *extra, *paths], plugins=[self])
         self.problems["pytest"] = " ".join(complaint.getvalue().strip().splitlines()[-3:])
         self._serve(self)
+
+    def _only_project(self) -> list[str]:
+        """The one folder with tests, such as `backend/`, where the configuration is in it and not at the top."""
+        folders = {path.removeprefix(self._root).partition("/")[0] for path in self._files}
+        configured = [
+            any(os.path.exists(os.path.join(folder, name)) for name in _CONFIGURATION) for folder in ("", *folders)
+        ]
+        return list(folders) if configured == [False, True] else []
+
+    def _mind_namesakes(self) -> None:
+        """Pytest has no hook that comes before it imports a `conftest.py`."""
+        importers = [vars(importlib.import_module(name)) for name in ("_pytest.config", "_pytest.python")]
+        plain: Any = importers[0].get("import_path")
+
+        def import_path(path: Any, **choices: Any) -> Any:
+            self._namesakes.make_way_for(str(path))
+            return plain(path, **choices)
+
+        for importer in importers:
+            importer["import_path"] = import_path
+
+    def pytest_configure(self, config: Any) -> None:
+        """Each Django app starts with a `tests.py`, which pytest passes over."""
+        config.getini("python_files").extend(path for path in self._files if path.endswith("/tests.py"))
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
@@ -89,6 +134,8 @@ class _Pytest(Suite):
 
     def pytest_runtestloop(self, session: Any) -> None:
         self.tests = {item.nodeid: item for item in session.items}
+        if problem := set_up_databases(session):
+            self.problems[_DJANGO] = problem
         self._serve(self)
 
     def pytest_runtest_makereport(self, call: Any) -> None:
@@ -98,7 +145,7 @@ class _Pytest(Suite):
     def pytest_runtest_logreport(self, report: Any) -> None:
         self._reports.append(report)
 
-    def run(self, name: str, following: str) -> Ending:
+    def _run(self, name: str, following: str) -> Ending:
         self._error, self._reports = None, []
         item = self.tests[name]
         item.ihook.pytest_runtest_protocol(item=item, nextitem=self.tests.get(following))
@@ -114,13 +161,14 @@ class _Unittest(Suite):
         super().__init__()
         for path in test_files:
             try:
+                self._namesakes.make_way_for(os.path.join(root, path))
                 module = import_file(os.path.join(root, path))
                 for case in _cases(unittest.defaultTestLoader.loadTestsFromModule(module)):
                     self.tests[f"{path}::{type(case).__name__}::{case._testMethodName}"] = case
             except BaseException as error:
                 self.problems[path] = describe_error(error)
 
-    def run(self, name: str, following: str) -> Ending:
+    def _run(self, name: str, following: str) -> Ending:
         result, stdout, stderr = _FirstError(), io.StringIO(), io.StringIO()
         with contextlib.redirect_stdout(stdout), contextlib.redirect_stderr(stderr):
             unittest.TestSuite([self.tests[name]]).run(result)
