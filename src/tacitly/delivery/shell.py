@@ -9,6 +9,7 @@ _MAX_CHARACTERS = 20_000
 _MAX_DEPTH = 3
 _WORD = r"""(?:[^\s'"\\;&|<>()]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")++"""
 _TOKEN = rf"(?s)\\\n|#[^\n]*|(\|\||&&|\d?[<>]&[\d-]|&?\d?>>?|<<<|<<-?|\|&?|[;&<()\n])|({_WORD})"
+_QUOTED = r"""(?s)\\\n|\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*+)\""""
 _WRAPPERS = {"env", "command", "time", "sudo", "nice", "exec", "then", "do", "else", "if", "{", "!"}
 _SHELLS = {"sh", "bash", "zsh", "dash"}
 
@@ -70,12 +71,13 @@ def _commands(text: str) -> Iterator[tuple[list[str], list[str], str, str]]:
 
 def _without_document(text: str, position: int, marker: str) -> tuple[str, str]:
     start = text.find("\n", position) + 1
-    end = re.compile(rf"(?m)^\s*?{re.escape(marker)}$|\Z").search(text, start)
+    end = re.compile(rf"(?m)^[ \t]*{re.escape(marker)}\r?$|\Z").search(text, start)
     assert end
     return text[:start] + text[end.end() :], text[start : end.start()]
 
 
 def _unquoted(word: str) -> str:
-    import shlex
+    def bare(part: re.Match[str]) -> str:
+        return re.sub(r'\\\n|\\([$`"\\])', r"\1", part[3]) if part[3] else part[1] or part[2] or ""
 
-    return "".join(shlex.split(word)) if "'" in word or '"' in word or "\\" in word else word
+    return re.sub(_QUOTED, bare, word) if "'" in word or '"' in word or "\\" in word else word

@@ -11,6 +11,7 @@ SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack", "ugrep"}
 _TEST_RUNNERS = {"pytest", "py.test", "unittest", "tox", "nox", "test", "runtests.py"}
 _NEVER_TESTS = {*_PAGERS, *SEARCHERS, "test", "ls", "find", "git", "echo", "mkdir", "rm", "which", "ruff", "mypy"}
 _MAX_FILES = 200
+_MAX_LINES = 200_000
 
 
 def files_named(stage: Stage) -> list[str]:
@@ -53,6 +54,8 @@ def lines_shown(stages: list[Stage], count: int) -> list[int] | None:
             lines = _cut(lines, stage)
         elif stage.program == "sed":
             lines = _printed(lines, stage)
+        elif stage.program == "tac":
+            lines.reverse()
         elif stage.program not in _PAGERS or any(a.startswith(("-r", "--line-range")) for a in stage.arguments):
             return None
     return lines
@@ -84,14 +87,16 @@ def _printed(lines: list[int], stage: Stage) -> list[int] | None:
     scripts = [argument for argument in stage.arguments if argument[:1] != "-" and not argument.endswith(".py")]
     if not {"-n", "-ne", "-nE", "--quiet"} & set(stage.arguments):
         return None
-    chosen: list[int] = []
+    chosen: list[int] = []  # places in `lines`
     for command in _commands(scripts):
         if not (match := re.fullmatch(r"(\d{1,9})(?:,(\+?)(\d{1,9}|\$))?p", command)):
             return None
         first = int(match[1])
         last = len(lines) if match[3] == "$" else int(match[3] or first) + first * bool(match[2])
-        chosen += lines[max(first - 1, 0) : max(first, last)]
-    return chosen
+        chosen += range(len(lines))[max(first - 1, 0) : max(first, last)]
+        if len(chosen) > _MAX_LINES:
+            return None
+    return [lines[place] for place in sorted(chosen)]
 
 
 def _commands(scripts: list[str]) -> Iterator[str]:

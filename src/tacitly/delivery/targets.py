@@ -11,7 +11,7 @@ from tacitly.graph.outlines import Outlines
 from tacitly.project.errors import TacitlyError
 from tacitly.project.repository import Repository
 
-_PLACE = re.compile(r"(?P<path>.+?\.py)(:(?P<first>\d+)([-:,](?P<last>\d+))?)?")
+_PLACE = re.compile(r"(?P<path>.+?\.py)(:(?P<first>\d{1,9})([-:,](?P<last>\d{1,9}))?)?")
 _MENTIONED_PLACE = re.compile(
     r"(?:File \"([^\"\n]+\.py)|(?<![\w./\\-])([\w./\\-]+\.py)\b)"
     r"(?:::([\w.]+\w)|(?::|#L|\", line )(\d{1,9})(?:, in (\w+))?)?"

@@ -9,7 +9,7 @@ from tacitly.delivery.hosts.shared import Json
 
 _MODEL_TURN = '"tokens":{'
 _AFTER_A_SUMMARY = b'"content":[{"text":"Got it. Thanks for the additional context!"}]'
-_SHELL_FOOTER = r"(?:\nExit Code: (-?\d+))?(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*\Z"
+_SHELL_FOOTER = r"(?:\nExit Code: (-?\d+))?(?:\n(?:Signal|Background PIDs|Process Group PGID): .*){0,3}\Z"
 
 
 def event_from(payload: Json) -> Event | None:

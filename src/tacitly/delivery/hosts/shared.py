@@ -37,8 +37,8 @@ def shell(event: Event, command: str, output: str, failed: bool, folder: str | N
 
 def without_finished_cd(command: str, folder: str) -> str:
     """For a host that names the folder in which a command ended, where its first `cd` must not count again."""
-    if match := re.match(r"""\s*cd\s+(["']?)([^"'\n;&]+?)\1\s*(?:&&|;|\n)\s*""", command):
-        below = os.path.normpath(match[2]).rpartition("../")[2]
+    if match := re.match(r"""\s*cd\s++(["']?)([^"'\n;&]++)\1\s*(?:&&|;|\n)\s*""", command):
+        below = os.path.normpath(match[2].rstrip()).rpartition("../")[2]
         if below == ".." or folder.endswith(f"/{below}"):
             return command[match.end() :]
     return command

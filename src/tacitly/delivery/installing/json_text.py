@@ -8,8 +8,9 @@ Keys = tuple[str | int, ...]
 Dialect = Literal["plain", "comments", "comments and trailing commas"]
 
 STRING = r'"(?:[^"\\]|\\.)*"'
-_COMMENT = re.compile(rf"({STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"({STRING})|,(?=\s*[}}\]])")
+# A string or comment that is never closed is kept whole, for the decoder to refuse.
+_COMMENT = re.compile(rf"({STRING}?)|//[^\n]*|/\*.*?\*/|(/\*.*)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"({STRING}?)|,(?=\s*[}}\]])")
 _TOKEN = re.compile(r"[^\s,:]")
 _DECODER = json.JSONDecoder()
 
@@ -150,4 +151,4 @@ class JsonText:
 
 
 def _blank(match: re.Match[str]) -> str:
-    return match[1] or re.sub(r"[^\n]", " ", match[0])
+    return match[0] if match.lastindex else re.sub(r"[^\n]", " ", match[0])

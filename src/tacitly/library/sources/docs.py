@@ -15,7 +15,7 @@ from tacitly.library.sources.references import example_code
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".rst")
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n.*?\n\1\n", re.S)
-_TITLE = re.compile(r"^(?:([-=~^\"'`#*+:._])\1+ *\n *|(?=\S))(.*\w.*)\n(([-=~^\"'`#*+:._])\4{2,}) *$", re.M)
+_TITLE = re.compile(r"^(?:([-=~^\"'`#*+:._])\1+ *\n *|(?=\S))((?=.*\w).*+)\n(([-=~^\"'`#*+:._])\4{2,}) *$", re.M)
 _DEFINITION = re.compile(r"^( *)\.\. (?:py:)?(?:function|class|method|attribute|data|exception):: *(.+)$", re.M)
 _NOT_PROSE = re.compile(r"\s*(```|~~~|\.\. |>>> |[<|]|\[?!\[|:\w[^:\n]*:\s)")
 _LONGEST_SUMMARY = 500
@@ -64,7 +64,7 @@ def _markdown_headings(text: str) -> Iterator[_Heading]:
     tokens = MarkdownIt().disable("inline").parse(text)
     for token, following in pairwise(tokens):
         if token.type == "heading_open" and token.map and token.level == 0:
-            title = re.sub(r"\]\(.*?\)|\{.*\}$|[`*\[]", "", following.content).strip()
+            title = re.sub(r"\]\(.*?\)|\{.*\}$|[`*\[]", "", following.content[:_LONGEST_SUMMARY]).strip()
             yield _Heading(offsets[token.map[0]], offsets[token.map[1]], int(token.tag[1]), title)
 
 

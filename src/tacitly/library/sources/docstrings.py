@@ -26,6 +26,7 @@ _FIELD = re.compile(
     r"(?:\n(?: *\n)* +\S.*|\n(?![:\s]|>>> |\.\. |.*::$).+)*\n?",
     re.M,
 )
+_MAX_OVERLOADS = 50
 _USAGE = re.compile(r"\b(usage|examples?)::$", re.I)
 _UNDERLINE = re.compile(r"^[-=~^*#]{3,} *$", re.M)
 
@@ -42,7 +43,9 @@ class Docstring:
 
 def parse_docstring(text: str) -> Docstring:
     text, signature = inspect.cleandoc(text), ""
-    while call := _CALL.match(text):
+    for _ in range(_MAX_OVERLOADS):
+        if not (call := _CALL.match(text)):
+            break
         signature = signature or one_line(call[2])
         text = inspect.cleandoc("\n" + text[call.end() :])
     style = next((style for style, pattern in _STYLES.items() if pattern.search(text)), None)

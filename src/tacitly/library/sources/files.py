@@ -2,6 +2,7 @@
 
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Container, Iterator
 from itertools import count
 from pathlib import Path
@@ -48,4 +49,8 @@ def slug(text: str) -> str:
 
 def unused(id: str, taken: Container[str]) -> str:
     """`id`, or else `id-2`, `id-3`…"""
-    return next(name for number in count(1) if (name := f"{id}-{number}" if number > 1 else id) not in taken)
+    if id not in taken:
+        return id
+    # By doubling and halving, because a file may repeat one name thousands of times.
+    free = next(2**power for power in count(1) if f"{id}-{2**power}" not in taken)
+    return f"{id}-{bisect_left(range(free), True, free // 2 + 1, key=lambda n: f'{id}-{n}' not in taken)}"

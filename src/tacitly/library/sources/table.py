@@ -34,6 +34,7 @@ _HEADINGS = {
 _NUMERIC = ("minimum", "maximum", "scale", "offset")
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 30
+_LONGEST_HEADING = 200
 _NO = {"", "no", "false", "0", "n", "-"}
 _TOTAL = re.compile(r"(grand |sub)?total:?", re.I)
 _CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
@@ -107,15 +108,15 @@ def _header(path: Path, text: str) -> tuple[str, int, list[str]]:
 
 
 def _columns(headings: list[str]) -> list[str]:
-    plain = [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", heading.lower()) for heading in headings]
+    plain = [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", heading[:_LONGEST_HEADING].lower()) for heading in headings]
     known = {}
     for column, spellings in _HEADINGS.items():
         if found := next((spelling for spelling in spellings.split() if spelling in plain), None):
             known[plain.index(found)] = column
-    columns: list[str] = []
+    columns, taken = list[str](), {*_HEADINGS, "internal"}
     for place, heading in enumerate(headings):
-        other = heading and unused(slug(heading.lower()), [*_HEADINGS, *columns, "internal"])
-        columns.append(known.get(place) or other)
+        columns.append(known.get(place) or (heading and unused(slug(heading.lower()), taken)))
+        taken.add(columns[-1])
     return columns
 
 
