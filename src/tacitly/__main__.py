@@ -13,9 +13,12 @@ def main() -> None:
         from tacitly.server.hook import run_hook
 
         run_hook(arguments[1], "--check" in arguments, folder)
-    from tacitly.cli import main as run_command
+    try:
+        from tacitly.cli.running import run_command
 
-    run_command()
+        run_command(is_server=arguments[:1] == ["mcp"])
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 if __name__ == "__main__":

@@ -47,10 +47,10 @@ def test_a_fault_is_silent_and_doctor_finds_it_once(project, payload):
     assert not any(faults[1:])
 
 
-def test_a_damaged_index_is_a_fault(project):
+def test_damaged_outcomes_are_a_fault(project):
     (project.repository.local_folder / "tasks.db").write_bytes(b"x" * 4096)
     assert hook(project.repository.root, reading()) == ""
-    assert "tasks.db cannot be opened" in (project.repository.local_folder / "hook.log").read_text()
+    assert "tasks.db is damaged" in (project.repository.local_folder / "hook.log").read_text()
 
 
 def test_it_answers_while_the_graph_and_the_lessons_are_being_written(project):

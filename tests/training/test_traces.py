@@ -130,7 +130,7 @@ def test_the_command_and_its_refusals(cli, library, make_repository):
 
 @pytest.mark.parametrize("arguments", [["train", "sft"], ["retrieve", "a label", "--model", "local:any"]])
 def test_without_the_extra_it_says_what_to_install(library, arguments):
-    script = "import sys; sys.modules['peft'] = None; from tacitly.cli import main; main()"
+    script = "import sys; sys.modules['peft'] = None; from tacitly.__main__ import main; main()"
     done = subprocess.run(
         [sys.executable, "-c", script, "-C", library.root, *arguments], capture_output=True, text=True
     )

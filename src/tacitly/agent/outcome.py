@@ -1,7 +1,6 @@
 """Whether a change works, from running the tests that bear on it."""
 
 import ast
-import tempfile
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -10,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from tacitly.agent.tools import Touched, run_in_copy, shell_command
 from tacitly.project.repository import Repository, is_test_path
-from tacitly.project.scratch import scratch_folder
+from tacitly.project.scratch import temporary_folder
 from tacitly.trials.environment import Environment
 from tacitly.trials.probes import Probe, Run
 from tacitly.trials.runner import Runner
@@ -59,8 +58,8 @@ async def tests_pass(environment: Environment, before: Path, after: Path, change
 
 @asynccontextmanager
 async def _runner(environment: Environment, folder: Path) -> AsyncIterator[Runner]:
-    with tempfile.TemporaryDirectory(dir=scratch_folder(environment.repository, "solve")) as scratch:
-        runner = Runner(replace(environment, repository=Repository(folder)), folder, Path(scratch))
+    with temporary_folder() as scratch:
+        runner = Runner(replace(environment, repository=Repository(folder)), folder, scratch)
         try:
             await runner.start()
             yield runner

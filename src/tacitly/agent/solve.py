@@ -1,16 +1,11 @@
 """The built-in agent: does a task in a copy, with lessons and the library at the start and in its tools."""
 
-import shutil
-import tempfile
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-
-from filelock import FileLock
 
 from tacitly.agent.knowledge import Knowledge
 from tacitly.agent.outcome import command_passes, tests_pass
-from tacitly.agent.tools import Tools
+from tacitly.agent.tools import Tools, Touched
 from tacitly.agent.working_copy import WorkingCopy
 from tacitly.delivery.briefs import Briefer
 from tacitly.delivery.targets import find_targets
@@ -20,8 +15,7 @@ from tacitly.library.retrieval.found import Found, described
 from tacitly.models.answers import Solution
 from tacitly.models.asker import Asker
 from tacitly.models.questions import OverBudget, Unanswered, Unavailable, Usage, Workspace
-from tacitly.models.work import SOLVING_LOCK
-from tacitly.project.scratch import scratch_folder
+from tacitly.project.scratch import temporary_folder
 from tacitly.trials.environment import Environment
 
 
@@ -60,13 +54,12 @@ async def solve(
 ) -> Solved:
     """`review` may object to the diff, once. Unless `judged`, no test is run on the result."""
     repository = environment.repository
-    folder = Path(tempfile.mkdtemp(dir=scratch_folder(repository, "solve")))
-    lock = FileLock(folder / SOLVING_LOCK)
-    copy = WorkingCopy(environment, graph, folder)
-    tools = Tools(environment, copy.work, lambda lines, action: briefer.on_touch(copy.functions(lines), action).text)
+
+    def on_touch(lines: Touched, action: str) -> str:
+        return briefer.on_touch(copy.functions(lines), action).text
 
     async def workspace() -> Workspace:
-        own = tools.workspace(writable=True)
+        own = Tools(environment, copy.work, on_touch).workspace(writable=True)
         return replace(own, tools=(*own.tools, *(knowledge.tools if knowledge else ())))
 
     async def ask(brief: str, diff: str) -> Solution:
@@ -74,15 +67,15 @@ async def solve(
         # The answer describes edits to this copy, so it cannot be reused for another.
         return await asker.ask(Solution, "", workspace, folder.name, is_alone=not environment.sources, **fields)
 
-    try:
-        lock.acquire()
+    with temporary_folder() as folder:
+        copy = WorkingCopy(environment, graph, folder)
         found, brief = Found(), briefer.at_start(find_targets(repository, graph, task), task)
         try:
             if knowledge:
                 found = await knowledge.at_start(task)
             solution = await ask(brief.text, "")
             # An agent with tools of its own was told nothing as it went: tell it now.
-            if late := briefer.on_touch(copy.functions(copy.changed_lines()), task).text:
+            if late := on_touch(copy.changed_lines(), task):
                 solution = await ask(late, copy.diff())
             if review and (objection := await review(copy.diff())):
                 solution = await ask(objection, copy.diff())
@@ -99,6 +92,3 @@ async def solve(
         entries, cases = [entry.id for entry in found.entries], [case.id for case in found.cases]
         told = list(briefer.told.values())
         return Solved(diff, summary, finished, told, asker.spent, passed, entries, cases, code, "", interrupted)
-    finally:
-        lock.release()
-        shutil.rmtree(folder, ignore_errors=True)

@@ -43,7 +43,7 @@ class Cases:
 
     def all(self) -> list[Case]:
         """Also those that are not served, because a package is `missing`."""
-        return self._store.all(unserved=True) if self._repository.state_path("local/cases.db").exists() else []
+        return self._store.all(unserved=True) if self._repository.has_local("cases.db") else []
 
     def add(
         self, files: Sequence[str | Path], options: Options = _DEFAULTS, select: bool = False, keep: float | None = None

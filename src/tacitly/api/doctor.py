@@ -82,7 +82,7 @@ async def _checks(repository: Repository, options: Options) -> AsyncIterator[Che
     python = environment.interpreter
     yield Check("interpreter", True, f"{python.executable}, {'.'.join(map(str, python.version))} ({python.found_by})")
     try:
-        async with Lab(environment, purpose="doctor") as lab:
+        async with Lab(environment) as lab:
             yield await _tests(lab)
             yield await _imports(lab, sorted({f.path for f in graph.functions() if is_product_path(f.path)}))
     except TacitlyError as error:

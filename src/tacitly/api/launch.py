@@ -24,6 +24,7 @@ class Busy(TacitlyError):
 @contextmanager
 def learning_lock(repository: Repository) -> Iterator[None]:
     """Held by whatever writes lessons in the course of a long job."""
+    repository.require_writable()
     lock = FileLock(repository.local_folder / "learn.lock", blocking=False)
     try:
         lock.acquire()

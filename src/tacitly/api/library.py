@@ -85,7 +85,7 @@ class Library:
 
     def sources(self) -> list[Source]:
         """As they were last read."""
-        return self._store.sources() if self._repository.state_path("local/library.db").exists() else []
+        return self._store.sources() if self._repository.has_local("library.db") else []
 
     def stale(self) -> list[Source]:
         """Those that were upgraded, edited or removed since they were read."""

@@ -88,7 +88,7 @@ class Retriever:
     @property
     def is_empty(self) -> bool:
         """Asking creates no file."""
-        if not any(self._repository.state_path(f"local/{name}.db").exists() for name in ("library", "cases")):
+        if not any(self._repository.has_local(f"{name}.db") for name in ("library", "cases")):
             return True
         stores = self._index.stores
         return not stores.library.revision and not stores.cases.all()

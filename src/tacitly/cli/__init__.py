@@ -1,14 +1,9 @@
 """The command line: arguments and presentation, no logic."""
 
-import os
-import sqlite3
-import sys
-
 import click
 
 from tacitly.cli import bench, check, completion, graph, hosts, learn, lessons, library, retrieve, serving, train, work
 from tacitly.cli.examples import add_examples
-from tacitly.project.errors import TacitlyError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -31,13 +26,3 @@ for _module in (learn, lessons, check, graph, work, hosts, serving, library, ret
     for _command in _module.COMMANDS:
         tacitly.add_command(_command)
 add_examples(tacitly)
-
-
-def main() -> None:
-    if completion.VARIABLE in os.environ:
-        completion.keep_colons_in_bash()
-    try:
-        tacitly(prog_name="tacitly")
-    except (TacitlyError, OSError, sqlite3.Error) as error:
-        click.echo(f"Error: {error}", err=True)
-        sys.exit(2)

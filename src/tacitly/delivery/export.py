@@ -1,5 +1,6 @@
 """Lessons as the instruction files that hosts read by themselves, for those that have no hooks."""
 
+import os
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from tacitly.lessons.lesson import Lesson
 from tacitly.project.digest import digest
 from tacitly.project.errors import TacitlyError
 from tacitly.project.repository import Repository
+from tacitly.project.writing import write_whole
 
 _SECTION_FILE = "AGENTS.md"
 _START, _END = "<!-- tacitly:start -->", "<!-- tacitly:end -->"
@@ -92,9 +94,9 @@ def _write_section(file: Path, section: str) -> None:
     text, start, end = section.encode().replace(b"\n", newline), _START.encode(), _END.encode()
     if start not in content and end not in content:
         gap = b"" if not content else newline if content.endswith(b"\n") else newline * 2
-        file.write_bytes(content + gap + text)
+        write_whole(file, content + gap + text)
     elif content.count(start) == content.count(end) == 1 and content.index(start) < content.index(end):
-        file.write_bytes(content.partition(start)[0] + text.removesuffix(newline) + content.partition(end)[2])
+        write_whole(file, content.partition(start)[0] + text.removesuffix(newline) + content.partition(end)[2])
     else:
         raise TacitlyError(f"{file} must hold {_START} once and then {_END} once, or neither.")
 
@@ -109,12 +111,12 @@ def _write_rules(repository: Repository, files: dict[str, str], rules: _Rules) -
         file.unlink()
     for file, text in wanted.items():
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text, "utf-8")
+        write_whole(file, text.encode())
 
 
 def _own_file(repository: Repository, path: str) -> Path:
     """AGENTS.md is often a link to CLAUDE.md, but a cloned link must not lead to anything else."""
-    file = (repository.root / path).resolve()
-    if not file.is_relative_to(repository.root) or file.suffix not in (".md", ".mdc"):
+    file = Path(os.path.realpath(repository.root / path))
+    if file.is_symlink() or not file.is_relative_to(repository.root) or file.suffix not in (".md", ".mdc"):
         raise TacitlyError(f"{path} is a link to {file}, which is not one of the repository's Markdown files.")
     return file

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tacitly.graph.store import connect
 from tacitly.project.database import open_database
-from tacitly.project.repository import Repository
+from tacitly.project.repository import MAX_SOURCE_BYTES, Repository
 from tacitly.project.stamps import checksum
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from tacitly.graph.syntax.definitions import Defined
 
 _MIGRATIONS = ["CREATE TABLE outlines (path TEXT PRIMARY KEY, checksum TEXT, spans TEXT)"]
-_MAX_BYTES = 5_000_000
 
 
 class Span(NamedTuple):
@@ -87,7 +86,8 @@ class Outlines:
             self._contents[path] = b""
             with suppress(OSError, ValueError):
                 file = os.path.join(self._repository.root, path)
-                if path.endswith(".py") and self._repository.own_path(file) and os.path.getsize(file) <= _MAX_BYTES:
+                is_own = path.endswith(".py") and path.isprintable() and self._repository.own_path(file)
+                if is_own and os.path.getsize(file) <= MAX_SOURCE_BYTES:
                     with open(file, "rb") as stream:
                         self._contents[path] = stream.read()
         return self._contents[path]

@@ -33,7 +33,7 @@ async def trace_tests(environment: Environment) -> Trace:
     """Record in the graph what the tests do."""
     functions = Graph.load(environment.repository).functions()
     tracer = _Tracer(functions)
-    async with Lab(environment, purpose="trace") as lab:
+    async with Lab(environment) as lab:
         async with lab.runner() as runner:
             tracer.trace.problems = runner.problems
         tracer.trace.collected = await run_suite(

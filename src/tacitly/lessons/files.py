@@ -1,16 +1,17 @@
 """A lesson as a TOML file."""
 
-import os
 import tomllib
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import tomli_w
+from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
 from tacitly.lessons.lesson import Lesson
 from tacitly.project.secrets import redact
+from tacitly.project.writing import write_whole
 
 FORMAT = 1
 _MAX_BYTES = 1_000_000
@@ -44,9 +45,9 @@ def write_lesson(lesson: Lesson, path: Path, scratch: Path) -> None:
     """Whole or not at all. The id is the file's name."""
     fields = _stored(asdict(lesson))
     del fields["id"]
-    draft = scratch / f"{lesson.id}.{os.getpid()}.draft"
-    draft.write_text(_toml({"format": FORMAT, **fields}), "utf-8", "backslashreplace")
-    draft.replace(path)
+    content = _toml({"format": FORMAT, **fields}).encode("utf-8", "backslashreplace")
+    with FileLock(scratch / "lesson.lock"):
+        write_whole(path, content, scratch / "lesson.draft")
 
 
 def _toml(fields: dict[str, Any]) -> str:

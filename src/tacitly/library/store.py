@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from tacitly.library.entries import Contents, Documentation, Entry, Parameter, R
 from tacitly.library.names import Member, Names
 from tacitly.project.database import open_database, transaction
 from tacitly.project.repository import Repository
+from tacitly.project.writing import write_whole
 
 _MIGRATIONS = [
     """
@@ -45,6 +47,10 @@ class LibraryStore(Names):
 
     def __init__(self, repository: Repository) -> None:
         self.database = open_database(repository, "library", _MIGRATIONS)
+        self._spare = repository.local_folder / "library.json"
+        """A second list of the sources, from which a database that was lost is filled again."""
+        if not self._records() and self._spare.exists():
+            self._restore()
 
     @property
     def revision(self) -> str:
@@ -52,7 +58,7 @@ class LibraryStore(Names):
         return " ".join(f"{source.name}:{source.revision}" for source in self.sources())
 
     def sources(self) -> list[Source]:
-        records = [json.loads(row[0]) for row in self.database.execute("SELECT record FROM sources ORDER BY name")]
+        records = map(json.loads, self._records())
         return [Source(**r | {name: tuple(r.get(name, ())) for name in _LISTS}) for r in records]
 
     def entries(self, source: str | None = None, *, inherited: bool = True) -> list[Entry]:
@@ -135,11 +141,26 @@ class LibraryStore(Names):
             insert("INSERT INTO relations VALUES (?, ?, ?, ?)", ((*row, name) for row in relations))
             insert("INSERT INTO aliases VALUES (?, ?, ?)", ((*row, name) for row in aliases))
             insert("INSERT INTO sources VALUES (?, ?)", [(name, json.dumps(asdict(source)))])
+            self._save_spare()
         return source
 
     def remove(self, name: str) -> None:
         with transaction(self.database):
             self._delete(name)
+            self._save_spare()
+
+    def _records(self) -> list[str]:
+        return self._column("SELECT record FROM sources ORDER BY name")
+
+    def _save_spare(self) -> None:
+        write_whole(self._spare, f"[{','.join(self._records())}]".encode())
+
+    def _restore(self) -> None:
+        """Each source as stale, so that it is read again."""
+        with suppress(ValueError), transaction(self.database):
+            for record in json.loads(self._spare.read_bytes()):
+                stale = json.dumps(record | {"stamp": "", "revision": "", "entries": 0})
+                self.database.execute("INSERT OR IGNORE INTO sources VALUES (?, ?)", (record["name"], stale))
 
     def _delete(self, name: str) -> None:
         if self.database.execute("DELETE FROM sources WHERE name = ?", (name,)).rowcount:

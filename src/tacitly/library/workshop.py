@@ -6,13 +6,13 @@ import os
 import shutil
 import tempfile
 from collections.abc import AsyncIterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from tacitly.project.errors import TacitlyError
-from tacitly.project.scratch import scratch_folder
+from tacitly.project.scratch import temporary_folder
+from tacitly.project.writing import require_room
 from tacitly.trials.copies import mirror
 from tacitly.trials.environment import Environment
 
@@ -29,19 +29,16 @@ class Workshop:
         self._slots = asyncio.Semaphore(self.size)
 
     def __enter__(self) -> "Workshop":
-        scratch = scratch_folder(self.environment.repository, "library")
-        for left in scratch.iterdir():  # by a run that was killed
-            owner = left.name.partition("_")[0]
-            if owner.isdecimal() and not psutil.pid_exists(int(owner)):
-                shutil.rmtree(left, ignore_errors=True)
-        self._folder = Path(tempfile.mkdtemp(prefix=f"{os.getpid()}_", dir=scratch))
-        self.copy = self._folder / "repository"
-        mirror(self.environment.repository.root, self.environment.files if self._with_repository else [], self.copy)
-        shutil.copytree(Path(__file__).with_name("runtime"), self._folder / "runtime" / _RUNTIME)
+        with ExitStack() as stack:
+            self._folder = stack.enter_context(temporary_folder())
+            self.copy = self._folder / "repository"
+            mirror(self.environment.repository.root, self.environment.files if self._with_repository else [], self.copy)
+            shutil.copytree(Path(__file__).with_name("runtime"), self._folder / "runtime" / _RUNTIME)
+            self._cleanup = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        self._cleanup.close()
 
     def lend(self, folder: Path, files: list[str]) -> str:
         """Where the sandbox can read a copy of these files."""
@@ -58,8 +55,10 @@ class Workshop:
                 assert process.stdin and process.stdout
                 process.stdin.write(json.dumps({"do": do, **arguments}).encode() + b"\n")
                 async for line in process.stdout:
+                    require_room(self._folder)
                     if (reply := json.loads(line)) is None:
                         return
                     yield reply
+            require_room(self._folder)
             log.seek(0)
             raise TacitlyError(f"{python} stopped in the sandbox: {log.read().decode(errors='replace').strip()[-600:]}")

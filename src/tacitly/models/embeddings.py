@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from tacitly.project.database import transaction
+from tacitly.project.database import OPENED, transaction
 from tacitly.project.digest import digest
 from tacitly.project.errors import TacitlyError
+from tacitly.project.writing import can_write
 
 Vectors = NDArray[np.float32]
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -67,8 +68,8 @@ class Embedder:
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One text a run: in a batch, quantisation would make each vector depend on its neighbours."""
         distinct = list(dict.fromkeys(texts))
-        tokens = [self._tokenizer.encode(_utf8(text[:_CHARACTERS_READ]).decode()).ids for text in distinct]
-        session = self._session
+        tokenizer, session = self._loaded
+        tokens = [tokenizer.encode(_utf8(text[:_CHARACTERS_READ]).decode()).ids for text in distinct]
         inputs = [given.name for given in session.get_inputs()]
 
         def run(ids: Sequence[int]) -> Vectors:
@@ -108,12 +109,29 @@ class Embedder:
 
     @cached_property
     def _cache(self) -> sqlite3.Connection:
-        self._home.mkdir(parents=True, exist_ok=True)
-        cache = sqlite3.connect(self._home / "vectors.db", timeout=60, isolation_level=None, check_same_thread=False)
+        file = ":memory:"
+        if can_write(self._home):
+            self._home.mkdir(parents=True, exist_ok=True)
+            OPENED.add(path := self._home / "vectors.db")
+            file = str(path)
+        cache = sqlite3.connect(file, timeout=60, isolation_level=None, check_same_thread=False)
         cache.execute("CREATE TABLE IF NOT EXISTS vectors (text BLOB PRIMARY KEY, vector BLOB NOT NULL)")
         return cache
 
     @cached_property
+    def _loaded(self) -> tuple[Any, Any]:
+        try:
+            return self._tokenizer(), self._session()
+        except (ImportError, OSError, MemoryError):
+            raise
+        except Exception as error:  # Neither library has a base for its errors.
+            if self._folder != self._home:
+                raise TacitlyError(f"The embedding model in {self.model} cannot be loaded: {error}") from error
+        for name in _FILES:
+            (self._folder / name).unlink(missing_ok=True)
+        self.fetch()
+        return self._tokenizer(), self._session()
+
     def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer
 
@@ -128,7 +146,6 @@ class Embedder:
         tokenizer = Tokenizer.from_str(json.dumps(settings))
         return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # From version 1 on.
 
-    @cached_property
     def _session(self) -> Any:
         import onnxruntime  # type: ignore[import-untyped,unused-ignore]
 

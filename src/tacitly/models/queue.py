@@ -1,18 +1,24 @@
 """The durable queue: every question that was asked, with its answer and what it cost."""
 
+import os
+import sqlite3
 import time
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
 
+from filelock import FileLock
+
 from tacitly.models.questions import Question, Usage
 from tacitly.project.database import open_database
 from tacitly.project.errors import TacitlyError
 from tacitly.project.repository import Repository
+from tacitly.project.writing import write_whole
 
 WORK = "work"
 """The model spec under which questions wait for `tacitly work`."""
 LEASE_SECONDS = 20 * 60
+_RESERVE_BYTES = 1_000_000
 _MIGRATIONS = [
     """CREATE TABLE questions (
         id TEXT PRIMARY KEY, model TEXT NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL,
@@ -45,8 +51,13 @@ class Queue:
         self.repository = repository
         self._database = open_database(repository, "questions", _MIGRATIONS)
         self._database.execute("PRAGMA synchronous = FULL")  # answers were paid for
+        self._reserve = repository.local_folder / "answers.reserve"
+        """Room on the disk that is set aside before a question is asked, and given up for an answer that needs it."""
 
     def post(self, model: str, question: Question[Any]) -> None:
+        if model != WORK and not self._reserve.exists():
+            with FileLock(f"{self._reserve}.lock"):
+                write_whole(self._reserve, os.urandom(_RESERVE_BYTES))  # zeros could be compressed away
         workspace = question.workspace
         place = (str(workspace.folder), workspace.writable) if workspace else ("", False)
         self._database.execute(
@@ -62,7 +73,11 @@ class Queue:
     def record(self, question: str, answer: str) -> bool:
         """False where it already had an answer, which later steps may have built on."""
         update = "UPDATE questions SET answer = ? WHERE id = ? AND answer IS NULL"
-        return self._database.execute(update, (answer, question)).rowcount == 1
+        try:
+            return self._database.execute(update, (answer, question)).rowcount == 1
+        except sqlite3.OperationalError:
+            self._reserve.unlink(missing_ok=True)
+            return self._database.execute(update, (answer, question)).rowcount == 1
 
     def charge(self, question: str, usage: Usage) -> None:
         self._database.execute(

@@ -4,10 +4,8 @@ import asyncio
 import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from tacitly.models.answers import ANSWER_TYPES
@@ -16,9 +14,8 @@ from tacitly.models.queue import Posted, Queue
 from tacitly.models.relay import Relay
 from tacitly.models.replies import unfenced
 from tacitly.project.errors import TacitlyError
+from tacitly.project.scratch import is_in_use
 
-SOLVING_LOCK = "solving.lock"
-"""Beside a `solve` workspace, held for as long as someone waits for the answer."""
 _POLL_SECONDS = 0.25
 
 
@@ -53,9 +50,8 @@ class WorkAnswerer:
 def withdraw_orphans(queue: Queue) -> None:
     """A `solve` that was killed cannot resume, so its question is nobody's."""
     for question in queue.open():
-        if question.kind == "solve":
-            with suppress(Timeout), FileLock(Path(question.workspace).with_name(SOLVING_LOCK), blocking=False):
-                queue.withdraw(question.id)
+        if question.kind == "solve" and not is_in_use(Path(question.workspace).parent):
+            queue.withdraw(question.id)
 
 
 def instructions(question: Posted, command: str, tools: str = "") -> str:

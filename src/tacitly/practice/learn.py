@@ -3,7 +3,6 @@
 A run can stop anywhere. The next one replays it from the journal and the queue's answers, which costs nothing.
 """
 
-import shutil
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -19,7 +18,6 @@ from tacitly.practice.report import Report
 from tacitly.practice.studio import Studio
 from tacitly.practice.time_limit import TimeLimit
 from tacitly.project.journal import Journal
-from tacitly.project.scratch import scratch_folder
 from tacitly.project.settings import Settings
 from tacitly.trials.environment import Environment
 from tacitly.trials.lab import Lab
@@ -39,7 +37,6 @@ async def learn(environment: Environment, options: Options, say: Callable[[str],
         say(f"Not indexed: {path}: {problem}")
     options = replace(options, only=tuple(find_function(graph, name).id for name in options.only))
     survey_seconds = limit.seconds * _SURVEY_SHARE if limit.seconds else _SURVEY_SECONDS
-    shutil.rmtree(scratch_folder(repository, "trials"), ignore_errors=True)  # what a killed run left
     async with Lab(environment, settings.probe_seconds) as lab:
         studio = Studio(graph, settings, lab, Journal(repository), say, survey_seconds)
         studio.require_practicable(options.only)

@@ -13,7 +13,7 @@ def allow_checks(repository: Repository, allowed: bool) -> None:
 
 
 def checks_allowed(repository: Repository) -> bool:
-    return _file(repository).is_file() and _file(repository).read_text() == _token(repository)
+    return _file(repository).is_file() and _file(repository).read_bytes() == _token(repository).encode()
 
 
 def _file(repository: Repository) -> Path:

@@ -4,30 +4,35 @@ import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from tacitly.project.errors import TacitlyError
 from tacitly.project.repository import Repository
 
 _LOG_BYTES = 400_000
+OPENED: set[Path] = set()
+"""By this process. SQLite's errors do not name their file, so after one these are examined."""
 
 
 def open_database(repository: Repository, name: str, migrations: Sequence[str]) -> sqlite3.Connection:
     """Open `name`.db in autocommit and WAL mode, applying those `migrations` that it has not had yet."""
     path = repository.local_folder / f"{name}.db"
+    OPENED.add(path)
     try:
-        database = sqlite3.connect(path, timeout=repository.patience, isolation_level=None)
-        database.execute("PRAGMA synchronous = NORMAL")
-        with suppress(FileNotFoundError):
-            # A hook exits without closing, so its log would grow, and each next process would read all of it.
-            if os.path.getsize(f"{path}-wal") > _LOG_BYTES:
-                database.executescript("PRAGMA journal_size_limit = 0; PRAGMA wal_checkpoint")
-        if _version(database) < len(migrations):
-            _migrate(database, str(path), migrations)
+        return _open(path, repository.patience, migrations)
     except sqlite3.DatabaseError as error:
-        raise TacitlyError(f"{path} cannot be opened ({error}). Move it away to start it afresh.") from error
-    if _version(database) > len(migrations):
-        raise TacitlyError(f"{path} was written by a newer Tacitly. Upgrade Tacitly.")
-    return database
+        if not is_damage(error):
+            from tacitly.project.faults import explanation
+
+            raise TacitlyError(f"{path} cannot be opened: {explanation(error)}") from error
+    from tacitly.project.damage import remove_if_damaged
+
+    remove_if_damaged(path)
+    return _open(path, repository.patience, migrations)
+
+
+def is_damage(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 @contextmanager
@@ -36,6 +41,20 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
     with database:
         database.execute("BEGIN IMMEDIATE")
         yield
+
+
+def _open(path: Path, patience: float, migrations: Sequence[str]) -> sqlite3.Connection:
+    database = sqlite3.connect(path, timeout=patience, isolation_level=None)
+    database.execute("PRAGMA synchronous = NORMAL")
+    with suppress(FileNotFoundError):
+        # A hook exits without closing, so its log would grow, and each next process would read all of it.
+        if os.path.getsize(f"{path}-wal") > _LOG_BYTES:
+            database.executescript("PRAGMA journal_size_limit = 0; PRAGMA wal_checkpoint")
+    if _version(database) < len(migrations):
+        _migrate(database, str(path), migrations)
+    if _version(database) > len(migrations):
+        raise TacitlyError(f"{path} was written by a newer Tacitly. Upgrade Tacitly.")
+    return database
 
 
 def _version(database: sqlite3.Connection) -> int:

@@ -10,8 +10,11 @@ from pathlib import Path
 from tacitly.project.errors import TacitlyError
 from tacitly.project.git import GitFailed, run_git
 from tacitly.project.stamps import identity
+from tacitly.project.writing import can_write
 
 STATE_FOLDER = ".tacitly"
+MAX_SOURCE_BYTES = 5_000_000
+"""A larger Python file is not parsed: its tree would take a hundred times that in memory."""
 _NEVER_SOURCE = {
     STATE_FOLDER,
     ".openhands",
@@ -23,6 +26,8 @@ _NEVER_SOURCE = {
     "node_modules",
     "site-packages",
 }
+_MAX_DEPTH = 100
+"""Of folders. The standard library copies and removes them by recursion."""
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 # Compiled on first use, which a hook seldom reaches.
 _TEST_PATH = (
@@ -76,29 +81,45 @@ class Repository:
     def state_path(self, name: str) -> Path:
         """A path under `.tacitly/`. A cloned repository must not redirect it with a link."""
         path = self.root / STATE_FOLDER / name
-        if path.resolve() != path:
+        if os.path.realpath(path) != str(path) or path.is_symlink() or path.parent.is_symlink():
             raise TacitlyError(f"{path} leads through a symbolic link. Replace the link with what it points to.")
         return path
 
     @cached_property
     def local_folder(self) -> Path:
-        """The git-ignored folder for everything derived or personal."""
-        folder = self.state_path("local")
+        """The git-ignored folder for everything derived or personal; in a read-only checkout, a temporary one."""
+        folder = own = self.state_path("local")
+        if not can_write(own):
+            from tacitly.project.scratch import stand_in
+
+            folder = stand_in(self, own)
         # Asking git takes as long as all the rest of a hook, so the answer is kept for as long as git's index stays.
         vetted, index = folder / "vetted", self._git_index()
-        if index and vetted.is_file() and vetted.read_bytes() == index.encode() and (folder / ".gitignore").exists():
+        is_ignored = _holds(folder / ".gitignore", "*\n")
+        if index and is_ignored and _holds(vetted, index):
             return folder
-        if self.tracks(folder):
+        if self.tracks(own):
             raise TacitlyError(
-                f"{folder} is committed, so its content is someone else's. "
+                f"{own} is committed, so its content is someone else's. "
                 f"Remove it with `git rm -r {STATE_FOLDER}/local`."
             )
-        if not (folder / ".gitignore").exists():
+        for name in (".gitignore", "vetted"):
+            self.state_path(f"local/{name}")
+        if not is_ignored:
             folder.mkdir(parents=True, exist_ok=True)
             (folder / ".gitignore").write_text("*\n")
         with suppress(OSError):
-            self.state_path("local/vetted").write_text(index)
+            vetted.write_text(index)
         return folder
+
+    def has_local(self, name: str) -> bool:
+        """Asking creates nothing in the repository."""
+        path = self.state_path(f"local/{name}")
+        return (path if can_write(path.parent) else self.local_folder / name).exists()
+
+    def require_writable(self) -> None:
+        if not all(can_write(self.state_path(name)) for name in ("lessons", "local")):
+            raise TacitlyError(f"{self.root / STATE_FOLDER} is read-only, so no lesson can be saved. Work in a copy.")
 
     def _git_index(self) -> str:
         """The identity of the file in which git lists what it tracks, or of the folder that lacks one."""
@@ -164,6 +185,7 @@ class Repository:
                 return False
             return os.path.isfile(path)
 
+        listed = (path for path in listed if path.count("/") <= _MAX_DEPTH)
         return sorted({p for p in listed if folder_belongs(p.rpartition("/")[0]) and is_own_file(root + p)})
 
     def read_source(self, path: str) -> str:
@@ -181,15 +203,21 @@ class Repository:
 
         for folder, folders, names in os.walk(self.root):
             base = f"{folder}/"[len(str(self.root)) + 1 :]
-            if ".gitignore" in names:
+            if ".gitignore" in names and os.path.isfile(f"{folder}/.gitignore"):
                 lines = Path(folder, ".gitignore").read_text("utf-8-sig", "replace").splitlines()
                 rules.append((base, ignore_rules(lines)))
             folders[:] = [
                 name
                 for name in folders
-                if not _is_foreign(f"{folder}/{name}", name) and not is_ignored(f"{base}{name}/")
+                if base.count("/") < _MAX_DEPTH
+                and not _is_foreign(f"{folder}/{name}", name)
+                and not is_ignored(f"{base}{name}/")
             ]
             yield from (base + name for name in names if not is_ignored(base + name))
+
+
+def _holds(file: Path, text: str) -> bool:
+    return file.is_file() and file.read_bytes() == text.encode()
 
 
 def _is_foreign(folder: str, name: str) -> bool:

@@ -45,7 +45,7 @@ class Settings(NamedTuple):
 
 def _parsed(content: bytes, cache: Path) -> dict[str, Any]:
     """Importing the TOML parser would take a quarter of a hook's time."""
-    with suppress(OSError, ValueError, KeyError):
+    with suppress(OSError, ValueError, KeyError, TypeError):
         return dict(json.loads(cache.read_bytes())[checksum(content)])
     import tomllib
 

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from tacitly.delivery.desk import Desk
 from tacitly.delivery.events import Event
+from tacitly.project.mending import with_mending
 from tacitly.project.repository import STATE_FOLDER, Repository
 
 # Hosts are told to wait 10 s, and 120 s for a check.
@@ -30,7 +31,7 @@ def run_hook(host: str, check: bool, folder: str) -> NoReturn:
         adapter, payload = sys.modules[name], json.loads(sys.stdin.buffer.read())
         event = adapter.event_from(payload)
         repository = event and _repository_of([*_places(event), folder])
-        if repository and (text := _answer(Desk(repository), event, check)):
+        if repository and (text := _answer(repository, event, check)):
             print(json.dumps(adapter.reply(event, payload, text)), flush=True)
     except BaseException as fault:
         signal.alarm(1)
@@ -42,7 +43,11 @@ def run_hook(host: str, check: bool, folder: str) -> NoReturn:
         os._exit(0)  # all is committed, and a tidy exit would add a fifth to the time
 
 
-def _answer(desk: Desk, event: Event, check: bool) -> str:
+def _answer(repository: Repository, event: Event, check: bool) -> str:
+    return with_mending(lambda: _respond(Desk(repository), event, check))
+
+
+def _respond(desk: Desk, event: Event, check: bool) -> str:
     if check and event.kind == "stop" and not event.is_forced:
         signal.alarm(_CHECK_SECONDS)
         from tacitly.api.stopping import objection

@@ -1,14 +1,12 @@
 """Tacitly as MCP tools, over standard input and output."""
 
 import os
-import sqlite3
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Awaitable, Callable
+from functools import cache, wraps
 from importlib.metadata import version
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -23,7 +21,8 @@ from tacitly.delivery.desk import Desk
 from tacitly.lessons.outcomes import Outcomes
 from tacitly.models.questions import sendable
 from tacitly.practice.options import Options
-from tacitly.project.errors import TacitlyError
+from tacitly.project.faults import explanation
+from tacitly.project.mending import with_mending
 
 _INSTRUCTIONS = (
     "Tacitly knows rules of this codebase that its code does not state, each proved by running code. "
@@ -46,43 +45,62 @@ def build_server(folder: str) -> MCPServer:
     project = cache(opened)
     desk = cache(lambda: Desk(project().repository))
 
+    def reopen() -> None:
+        project.cache_clear()
+        desk.cache_clear()
+
+    def explained(tool: Callable[..., str]) -> Callable[..., str]:
+        """The SDK hides the message of any other error from the model."""
+
+        @wraps(tool)
+        def call(**arguments: Any) -> str:
+            try:
+                return with_mending(lambda: tool(**arguments), reopen)
+            except Exception as error:
+                raise ToolError(sendable(explanation(error))) from error
+
+        return call
+
     @server.tool(annotations=_READS, structured_output=False)
-    async def brief(
+    @_on_main_thread
+    @explained
+    def brief(
         target: Annotated[
             str, Field(description="A function (`app/cart.py::Cart.add`), `FILE:LINES` or the task's text")
         ],
     ) -> str:
         """The unwritten rules that bear on some code: what its callers and readers rely on. Ask before changing it."""
-        with _explained():
-            return desk().brief(Conversation(desk().outcomes, conversation), target).text or "No lesson applies."
+        return desk().brief(Conversation(desk().outcomes, conversation), target).text or "No lesson applies."
 
     @server.tool(annotations=_READS, structured_output=False)
-    async def retrieve(
+    @_on_main_thread
+    @explained
+    def retrieve(
         task: Annotated[str, Field(description="What the code should do, in plain words")],
         top: Annotated[int, Field(ge=1, le=50, description="How many entries")] = 10,
     ) -> str:
         """Find the APIs, signals and worked examples for a task, in this project's own versions of its libraries."""
-        with _explained():
-            return sendable(project().retriever.retrieve(task, top).text) or "Nothing in the library fits."
+        return sendable(project().retriever.retrieve(task, top).text) or "Nothing in the library fits."
 
     @server.tool(annotations=_CHANGES, structured_output=False)
+    @explained
     def check(base: Annotated[str, Field(description="The git revision that the change starts from")] = "HEAD") -> str:
         """Run the change against the rules that it could affect, in a sandbox, and name those that it breaks."""
-        with _explained():
-            return sendable(opened().check(base, options).text())
+        return sendable(opened().check(base, options).text())
 
     @server.tool(annotations=_CHANGES, structured_output=False)
+    @explained
     def outcome(result: Literal["pass", "fail"]) -> str:
         """Report, once, how the whole task ended. The rules that were shown in it gain or lose confidence.
 
         A red test run along the way is not a failed task. Where the result is unknown, report nothing.
         """
-        with _explained():
-            repository = opened().repository
-            hooked = current_conversation(Outcomes(repository), time.time() - _SAME_TASK_SECONDS, besides="mcp-")
-            return report_outcome(repository, result == "pass", [conversation, *hooked]).text()
+        repository = opened().repository
+        hooked = current_conversation(Outcomes(repository), time.time() - _SAME_TASK_SECONDS, besides="mcp-")
+        return report_outcome(repository, result == "pass", [conversation, *hooked]).text()
 
     @server.tool(annotations=_CHANGES, structured_output=False)
+    @explained
     def work(
         action: Literal["start", "next", "answer", "release"] = "next",
         kinds: Annotated[list[str] | None, Field(description="For `next`: only questions of these kinds")] = None,
@@ -94,28 +112,26 @@ def build_server(folder: str) -> MCPServer:
         A question of kind `attempt` hides a function that the other kinds show, so it needs a sub-agent with a fresh
         context. `release` hands a question back.
         """
-        with _explained():
-            here = opened()
-            if action == "start":
-                report = here.learn(Options(model="work", python=options.python))
-                return f"{report.waiting} questions are waiting." if report.waiting else report.summary()
-            if action == "next":
-                assignment = here.work.next(kinds or (), patience=30)
-                hint = "\n\nThis tool's `answer` action takes the same JSON."
-                return assignment.prompt + hint if assignment else here.work.situation()
-            if action == "release":
-                here.work.release(id)
-                return "Released."
-            here.work.answer(id, to_json(answer).decode())
-            return "Accepted."
+        here = opened()
+        if action == "start":
+            report = here.learn(Options(model="work", python=options.python))
+            return f"{report.waiting} questions are waiting." if report.waiting else report.summary()
+        if action == "next":
+            assignment = here.work.next(kinds or (), patience=30)
+            hint = "\n\nThis tool's `answer` action takes the same JSON."
+            return assignment.prompt + hint if assignment else here.work.situation()
+        if action == "release":
+            here.work.release(id)
+            return "Released."
+        here.work.answer(id, to_json(answer).decode())
+        return "Accepted."
 
     return server
 
 
-@contextmanager
-def _explained() -> Iterator[None]:
-    """The SDK hides the message of any other error from the model."""
-    try:
-        yield
-    except (TacitlyError, OSError, sqlite3.Error) as error:
-        raise ToolError(sendable(str(error))) from error
+def _on_main_thread(tool: Callable[..., str]) -> Callable[..., Awaitable[str]]:
+    @wraps(tool)
+    async def call(**arguments: Any) -> str:
+        return tool(**arguments)
+
+    return call

@@ -2,13 +2,10 @@
 
 import asyncio
 import os
-import shutil
-import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from pathlib import Path
+from contextlib import ExitStack, asynccontextmanager
 
-from tacitly.project.scratch import scratch_folder
+from tacitly.project.scratch import temporary_folder
 from tacitly.trials.copies import mirror
 from tacitly.trials.environment import Environment
 from tacitly.trials.runner import Runner
@@ -25,11 +22,12 @@ def pool_size(cluster: str | None) -> int:
 
 
 class Lab:
-    def __init__(self, environment: Environment, probe_seconds: float = 30.0, purpose: str = "trials") -> None:
+    def __init__(self, environment: Environment, probe_seconds: float = 30.0) -> None:
         self.environment = environment
         self.probe_seconds = probe_seconds
         self.size = pool_size(environment.cluster)
-        self._folder = Path(tempfile.mkdtemp(dir=scratch_folder(environment.repository, purpose)))
+        self._cleanup = ExitStack()
+        self._folder = self._cleanup.enter_context(temporary_folder())
         self.original = self._folder / "original"
         """The repository as it was at the start: the user may go on editing theirs."""
         self._runners: list[Runner] = []
@@ -37,7 +35,9 @@ class Lab:
 
     async def __aenter__(self) -> "Lab":
         environment = self.environment
-        mirror(environment.repository.root, environment.files, self.original)
+        with self._cleanup as on_failure:
+            mirror(environment.repository.root, environment.files, self.original)
+            self._cleanup = on_failure.pop_all()
         if address := environment.cluster:
             from tacitly.trials.remote import RemoteRunner, packed
 
@@ -50,9 +50,9 @@ class Lab:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for runner in self._runners:
-            await runner.close()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        with self._cleanup:
+            for runner in self._runners:
+                await runner.close()
 
     @asynccontextmanager
     async def runner(self) -> AsyncIterator[Runner]:

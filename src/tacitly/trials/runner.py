@@ -10,6 +10,7 @@ from typing import Any
 
 from tacitly.project.errors import TacitlyError
 from tacitly.project.repository import is_test_path
+from tacitly.project.writing import require_room
 from tacitly.trials.copies import mirror
 from tacitly.trials.environment import Environment
 from tacitly.trials.probes import Edit, Probe, Run
@@ -147,3 +148,5 @@ class Runner:
         except asyncio.CancelledError:
             await self.close()  # its reply would be taken for the next request's
             raise
+        finally:
+            require_room(self._folder)  # or the full disk would be blamed on the code

@@ -5,11 +5,13 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from shutil import copymode
+
+from filelock import FileLock
 
 from tacitly.delivery.installing.parts import Hollows, Part
 from tacitly.project.errors import TacitlyError
 from tacitly.project.repository import Repository
+from tacitly.project.writing import draft_of, write_draft, write_whole
 
 _BOM = "\ufeff"
 _RECORD = "installed.json"
@@ -26,9 +28,11 @@ class Changes:
         """None where the file goes."""
         self._hollows: dict[str, Hollows] = {}
         self._kept_folders: list[Path] = []
-        if repository.state_path(f"local/{_RECORD}").exists():
+        self._recorded: dict[str, Hollows] = {}
+        if repository.has_local(_RECORD):
             with suppress(ValueError):
-                self._hollows = json.loads((repository.local_folder / _RECORD).read_bytes())
+                self._recorded = json.loads((repository.local_folder / _RECORD).read_bytes())
+                self._hollows = {name: dict(kept) for name, kept in self._recorded.items()}
 
     def locate(self, file: str) -> Path:
         """Where the file really is. A cloned repository must not steer a write elsewhere with a link."""
@@ -66,25 +70,34 @@ class Changes:
         """The files that changed. Every draft is written first, so a full disk or a locked folder changes none."""
         if not self._texts:
             return []
-        drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.draft") for path in self._texts}
-        record = self._repository.local_folder / _RECORD
+        with FileLock(self._repository.local_folder / f"{_RECORD}.lock"):
+            self._record(self._recorded | self._hollows)  # a run that is killed is finished by the next
+            self._write()
+            for folder in self._kept_folders:
+                folder.mkdir(parents=True, exist_ok=True)
+            self._record(self._hollows)
+        return [self._name(path) for path in self._texts]
+
+    def _write(self) -> None:
         try:
-            for path, draft in drafts.items():
-                _draft(draft, path, self._texts[path] or "")
-            for path, draft in drafts.items():
-                if self._texts[path] is None:
+            for path, text in self._texts.items():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_draft(draft_of(path), path, (text or "").encode())
+            for path, text in self._texts.items():
+                if text is None:
+                    draft_of(path).unlink()
                     path.unlink()
                 else:
-                    draft.replace(path)
+                    draft_of(path).replace(path)
         finally:
-            for path, draft in drafts.items():
+            for path in self._texts:
                 with suppress(OSError):
-                    draft.unlink()
+                    draft_of(path).unlink(missing_ok=True)
                     os.removedirs(path.parent)
-        for folder in self._kept_folders:
-            folder.mkdir(parents=True, exist_ok=True)
-        record.write_text(json.dumps({name: kept for name, kept in self._hollows.items() if kept}))
-        return [self._name(path) for path in drafts]
+
+    def _record(self, hollows: dict[str, Hollows]) -> None:
+        content = json.dumps({name: kept for name, kept in hollows.items() if kept})
+        write_whole(self._repository.local_folder / _RECORD, content.encode())
 
     def _edit(self, file: str, change: Callable[[str, Hollows], str]) -> None:
         path = self.locate(file)
@@ -119,11 +132,3 @@ class Changes:
 
 def _is_crlf(text: str) -> bool:
     return 0 < text.count("\r\n") == text.count("\n")
-
-
-def _draft(draft: Path, path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with draft.open("xb") as file:
-        if path.exists():
-            copymode(path, draft)  # before the text, which may hold a key
-        file.write(text.encode())

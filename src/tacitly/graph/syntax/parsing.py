@@ -4,11 +4,29 @@ import ast
 import warnings
 from contextlib import suppress
 
+from tacitly.project.repository import MAX_SOURCE_BYTES
+
 _GRAMMAR = (3, 11)
 
 
 def parse(source: str) -> ast.Module:
-    """The same tree on every version of Python: newer syntax is rewritten even where it is understood."""
+    """The same tree on every version of Python: newer syntax is rewritten even where it is understood.
+
+    Raises SyntaxError or ValueError, also for what is too large or too deep.
+    """
+    require_source_size(len(source))
+    try:
+        return _parse(source)
+    except (RecursionError, MemoryError) as error:
+        raise SyntaxError("it is nested too deeply") from error
+
+
+def require_source_size(size: int) -> None:
+    if size > MAX_SOURCE_BYTES:
+        raise ValueError(f"it is over the limit of {MAX_SOURCE_BYTES // 1_000_000} MB")
+
+
+def _parse(source: str) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(source, feature_version=_GRAMMAR)

@@ -30,7 +30,7 @@ _REQUEST_WORDS = frozenset(
 
 def hints(repository: Repository, prompt: str) -> list[tuple[str, str]]:
     """The id of each entry, and a line that tells it. Most prompts get none."""
-    if not repository.state_path(f"local/{INDEX}.db").exists():
+    if not repository.has_local(f"{INDEX}.db"):
         return []
     query = Query.read(prompt[:_CHARACTERS_READ])
     with closing(open_database(repository, INDEX, MIGRATIONS)) as database:

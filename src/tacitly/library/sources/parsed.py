@@ -13,7 +13,7 @@ from typing import Any
 
 import griffe
 
-from tacitly.graph.syntax.parsing import parse
+from tacitly.graph.syntax.parsing import parse, require_source_size
 from tacitly.library.runtime.inspection import Unquoted
 from tacitly.library.runtime.objects import LONGEST_VALUE
 from tacitly.library.runtime.public import PRIVATE_CLASS, handed_out, is_public
@@ -57,6 +57,7 @@ def _visit(loader: griffe.GriffeLoader, parts: list[str], file: Path) -> None:
             folder = file.parents[len(parts) - depth - 2 + (file.name == "__init__.py")]
             holder.set_member(name, griffe.Module(name, filepath=[folder], parent=parent))
         holder = parent = holder.members[name]
+    require_source_size(file.stat().st_size)
     code = decode_source(file.read_bytes())
     visit = partial(griffe.visit, parts[-1], file, parent=parent, modules_collection=loader.modules_collection)
     with warnings.catch_warnings(action="ignore"):

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shutil
-import tempfile
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -17,6 +16,7 @@ from tacitly.models.headless.host import CERTIFICATE_VARIABLES, Host, pick
 from tacitly.models.questions import AnswerT, Question, Unanswered, Unavailable, Usage, Workspace
 from tacitly.models.replies import without_prose
 from tacitly.project.errors import TacitlyError
+from tacitly.project.scratch import temporary_folder
 from tacitly.trials.sandbox import Finished, Sandbox
 
 _HOSTS: dict[str, Host] = {"claude": Claude(), "codex": Codex(), "gemini": Gemini()}
@@ -63,8 +63,8 @@ class HeadlessAnswerer:
         return _parse(await self._ask(retry, question.workspace, usage), question.answer_type)
 
     async def _ask(self, prompt: str, workspace: Workspace | None, usage: Usage) -> str:
-        with tempfile.TemporaryDirectory(prefix="tacitly-agent-", ignore_cleanup_errors=True) as scratch:
-            home, empty = Path(scratch, "home").resolve(), Path(scratch, "work")
+        with temporary_folder() as scratch:
+            home, empty = scratch / "home", scratch / "work"
             empty.mkdir()
             finished = await self._run(prompt, workspace or Workspace(empty), home)
         reply = self._host.reply(finished.stdout)

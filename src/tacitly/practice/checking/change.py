@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from tacitly.graph import Function, Graph
 from tacitly.graph.syntax.outline import Outline
-from tacitly.graph.syntax.parsing import parse
+from tacitly.graph.syntax.parsing import parse, require_source_size
 from tacitly.graph.units import path_of
 from tacitly.lessons.moves import renames as renames_between
 from tacitly.practice.checking.renames import find_renames, names_in, renamed
@@ -173,6 +173,7 @@ class Change:
 
 def text_of(content: bytes | None) -> str:
     try:
+        require_source_size(len(content or b""))
         return decode_source(content or b"")
     except (SyntaxError, ValueError):
         return ""
