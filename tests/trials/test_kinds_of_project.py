@@ -7,11 +7,13 @@ import sys
 import pytest
 from installed import Site
 
-from tacitly import Options
+from tacitly import Options, Project
 from tacitly.api.launch import environment_for
+from tacitly.project.errors import TacitlyError
+from tacitly.project.settings import Settings
 from tacitly.trials.lab import Lab
 from tacitly.trials.sandbox import has_own_loopback
-from tacitly.trials.survey import take_survey
+from tacitly.trials.survey import Survey, extend_survey
 
 DJANGO, PYTEST = ["django", "asgiref", "sqlparse"], ["pytest", "pluggy", "iniconfig", "packaging", "pygments"]
 MANAGE = """
@@ -82,10 +84,12 @@ def python_with(folder, names):
     return site.options
 
 
-def survey_of(repository, options=Options(), seconds=100):  # noqa: B008
+def survey_of(repository, options, seconds=100, survey=None):
+    survey = survey or Survey()
+
     async def take():
         async with Lab(environment_for(repository, options)) as lab:
-            survey = await take_survey(lab, seconds)
+            await extend_survey(survey, lab, seconds)
             async with lab.runner() as runner:
                 return survey, runner.problems
 
@@ -112,8 +116,18 @@ def ours():
 )
 def test_django(files, packages, make_repository, tmp_path):
     survey, problems = survey_of(make_repository(files), python_with(tmp_path / "env", packages))
-    assert (len(survey.tests), survey.failures, problems) == (2, {}, {})
+    assert (len(survey.tests), survey.others, problems) == (2, {}, {})
     assert [path.rpartition("shop/")[2] for path in survey.lines] == ["models.py"]
+
+
+def test_settings_that_need_a_variable_are_told_where_it_goes(make_repository, tmp_path):
+    settings = f"import os\nSECRET_KEY = os.environ['SECRET_KEY']\n{SETTINGS}"
+    repository = make_repository({**SHOP, "manage.py": MANAGE, "site_/settings.py": settings})
+    options = python_with(tmp_path / "env", DJANGO)
+    [tests] = [check for check in Project(repository.root).doctor(options) if check.name == "tests"]
+    assert not tests.ok and "KeyError: 'SECRET_KEY'" in tests.detail and "[variables]" in tests.detail
+    repository.state_path("config.toml").write_text('[variables]\nSECRET_KEY = "for tests"\n')
+    assert all(check.ok for check in Project(repository.root).doctor(options))
 
 
 @pytest.mark.parametrize("is_package", [True, False])
@@ -136,7 +150,7 @@ def test_each_project_of_a_monorepo_has_its_own_tests_folder(is_package, make_re
             **{f"libs/{name}-lib/tests/__init__.py": "" for _ in range(is_package)},
         }
     survey, problems = survey_of(make_repository(files), ours)
-    assert (len(survey.tests), len(survey.lines), survey.failures, problems) == (2, 2, {}, {})
+    assert (len(survey.tests), len(survey.lines), survey.others, problems) == (2, 2, {}, {})
 
 
 def test_the_configuration_of_the_only_python_project_is_read(make_repository, ours):
@@ -167,3 +181,37 @@ def test_slow_tests_do_not_use_up_the_time_and_what_is_left_is_said(make_reposit
     assert len(survey.tests) < 20
     assert "1 did not pass. The commonest fails with AssertionError: no" in survey.summary()
     assert f"{40 - len(survey.tests)} were not reached in time" in survey.summary()
+
+
+def test_a_further_survey_adds_to_the_first(make_repository, ours):
+    files = {
+        "a.py": "def f():\n    return 1",
+        "test_a.py": "from a import f\ndef test_new(): f()\ndef test_old(): 1 / 0",
+    }
+    survey = Survey(2, ["test_a.py::test_old"], [0.1], {"a.py": {2: "1"}})
+    survey_of(make_repository(files), ours, survey=survey)
+    assert (survey.tests[1], survey.running("a.py", 2), survey.others, survey.unreached) == (
+        "test_a.py::test_new",
+        3,
+        {},
+        0,
+    )
+
+
+def test_doctor_names_an_error_once_with_its_remedy_and_passes_over_what_is_not_the_product(make_repository, ours):
+    chores = (".github/make.py", "fuzz/packets.py", "shop-api/setup.py", "shop-api/examples/a.py", "legacy/old.py")
+    broken = dict.fromkeys(("shop/a.py", "shop/scripts/b.py", *chores), "import stripe_x\ndef f(): ...")
+    tests = "import pytest\ndef test_a(): pytest.skip('no engine')\ndef test_b(): ..."
+    files = {**broken, "shop/c.py": "def f(): ...", "test_a.py": tests, ".tacitly/config.toml": 'exclude = ["legacy"]'}
+    checks = {check.name: check.detail for check in Project(make_repository(files).root).doctor(ours)}
+    assert checks["tests"].endswith("1 of 2 sampled pass, and 1 skip themselves")
+    assert checks["imports"].startswith("1 of 3 modules import\nshop/a.py and 1 more: ModuleNotFoundError")
+    assert "--python" in checks["imports"]
+
+
+@pytest.mark.parametrize(
+    "text", ["variables = 1", "variables.PATH = 'x'", "variables.DEBUG = true", "variables.'A=B' = ''"]
+)
+def test_bad_variables_are_refused(make_repository, text):
+    with pytest.raises(TacitlyError, match="variable"):
+        Settings.load(make_repository({".tacitly/config.toml": text}))

@@ -67,7 +67,9 @@ class Targets:
                 last = int(place["last"] or first) if place["first"] else math.inf
                 return self._at(path, first, max(first, last))
             if is_one_word:
-                raise TacitlyError(f"{place['path']} is not a file of {self._repository.root}.")
+                raise TacitlyError(
+                    f"{place['path']} is not a file of {self._repository.root}. -C DIR names another repository."
+                )
         return (graph.named(target) if is_one_word else []) or self.in_text(target)
 
     def in_text(self, text: str) -> list[Function]:

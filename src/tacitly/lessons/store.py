@@ -59,7 +59,9 @@ class LessonStore(LessonIndex):
         """By its id, or by a start of it that no other has."""
         found = self._select("id = ?", prefix) or self._select("substr(id, 1, length(?1)) = ?1", prefix)
         if len(found) != 1 or not prefix:
-            raise TacitlyError(f"{len(found) or 'No'} lessons have an id that starts with {prefix!r}.")
+            raise TacitlyError(
+                f"{len(found) or 'No'} lessons have an id that starts with {prefix!r}. `tacitly lessons` lists them."
+            )
         return found[0]
 
     def add(self, lesson: Lesson) -> bool:

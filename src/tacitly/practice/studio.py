@@ -2,6 +2,7 @@
 
 import ast
 import asyncio
+import re
 import shutil
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -26,9 +27,10 @@ from tacitly.trials.copies import mirror
 from tacitly.trials.lab import Lab
 from tacitly.trials.remedies import remedies
 from tacitly.trials.runtime.rewrite import Definition, body_of, parse_definition
-from tacitly.trials.survey import Survey, take_survey
+from tacitly.trials.survey import Survey, extend_survey
 
 T = TypeVar("T")
+_FIXTURE = re.compile(r"(setUp|tearDown|asyncSetUp|asyncTearDown)(Class|TestData)?")
 _SHOWN_NEIGHBOURS = 6
 _NAMED_NEIGHBOURS = 16
 _EXCERPT_LINES = 24
@@ -53,6 +55,8 @@ class Studio:
     journal: Journal
     say: Callable[[str], None]
     survey_seconds: float
+    surveys_further: bool = False
+    """Whether to go on to the tests that an earlier run did not reach. A model's questions must stay the same."""
     _lines: dict[str, list[str]] = field(default_factory=dict)
     _calls: dict[str, list[Edge]] = field(default_factory=dict)
     _flows: dict[str, list[Edge]] = field(default_factory=dict)
@@ -62,7 +66,11 @@ class Studio:
         """Those that may be learned from."""
         is_excluded = ignore_rules(self.settings.exclude)
         paths = {p for p in self.lab.environment.sources if not is_excluded(p)}
-        return [function for function in self.graph.functions() if function.path in paths]
+        return [
+            function
+            for function in self.graph.functions()
+            if function.path in paths and not _FIXTURE.fullmatch(function.name)
+        ]
 
     @cached_property
     def by_id(self) -> dict[str, Function]:
@@ -79,7 +87,8 @@ class Studio:
 
     def require_practicable(self, names: tuple[str, ...]) -> None:
         if not self.functions:
-            raise TacitlyError(f"{self.lab.environment.repository.root} has no Python functions to learn from.")
+            root = self.lab.environment.repository.root
+            raise TacitlyError(f"{root} has no Python functions to learn from. -C DIR names another folder.")
         if others := set(names) - self.by_id.keys():
             raise TacitlyError(f"{min(others)} is a test, an example, a script or excluded, and is not practised.")
 
@@ -162,20 +171,22 @@ class Studio:
 
     @cached_property
     def _survey(self) -> asyncio.Task[Survey]:
-        async def take() -> Survey:
-            self.journal.forget("survey")
-            survey = await take_survey(self.lab, self.survey_seconds)
-            async with self.lab.runner() as runner:
-                problems = [f"{path}: {problem}" for path, problem in runner.problems.items()]
-            for problem in problems[:3]:
-                self.say(f"Tests left out: {problem}")
-            if survey.collected:
-                self.say(survey.summary())
-            for remedy in remedies([*problems[:3], *list(survey.failures)[:1]], self.lab.environment):
-                self.say(remedy)
-            return survey
+        return asyncio.create_task(self._take_survey())
 
-        return asyncio.create_task(self.journal.once("survey", digest(self._state, self.survey_seconds), Survey, take))
+    async def _take_survey(self) -> Survey:
+        key = digest(self._state, self.survey_seconds)
+        survey = self.journal.get("survey", key, Survey)
+        if survey and not (self.surveys_further and survey.unreached):
+            return survey
+        await extend_survey(survey := survey or Survey(), self.lab, self.survey_seconds)
+        self.journal.forget("survey")
+        self.journal.put("survey", key, survey)
+        async with self.lab.runner() as runner:
+            lines = [f"Tests left out: {path}: {problem}" for path, problem in list(runner.problems.items())[:3]]
+        lines += [survey.summary()] * bool(survey.collected)
+        for line in [*lines, *remedies(lines, self.lab.environment)]:
+            self.say(line)
+        return survey
 
     async def survey(self) -> Survey:
         return await self._survey

@@ -34,7 +34,11 @@ _TEST_PATH = (
     r"(^|/)(tests/|test_(code|cases|suite|data|apps?)/|test_[^/]*\.py$|[^/]*_tests?\.py$|(conftest|tests)\.py$)"
     r"|^test(ing/|/|\.py$)"
 )
-_PERIPHERAL_PATH = r"^(docs?|examples?|samples?|benchmarks?|scripts)/|(^|/)migrations/|^(setup|noxfile)\.py$"
+# A folder with a hyphen in its name is no package, so it is a monorepo's member.
+_PERIPHERAL_PATH = (
+    r"(^|-[^/]*/)((docs?|examples?|samples?|benchmarks?|scripts|fuzz(ing|ers)?)/|(setup|noxfile)\.py$)"
+    r"|(^|/)(migrations|\.[^/]*)/"
+)
 
 
 def is_test_path(path: str) -> bool:

@@ -30,6 +30,8 @@ class Settings(NamedTuple):
     probe_seconds: float = 30.0
     brief_characters: int = 1500
     exclude: tuple[str, ...] = ()
+    variables: tuple[tuple[str, str], ...] = ()
+    """For the project's code, which can set them itself. They are set inside the sandbox, never for a program."""
 
     @classmethod
     def load(cls, repository: Repository) -> "Settings":
@@ -66,8 +68,21 @@ def _checked(name: str, value: Any) -> Any:
         if not isinstance(value, list) or not all(isinstance(pattern, str) for pattern in value):
             raise ValueError('`exclude` must be a list of patterns, such as ["legacy/"].')
         return tuple(value)
+    if name == "variables":
+        return _variables(value)
     low, high = _RANGES[name]
     if type(value) not in (int, kinds[name]) or not low <= value <= high:
         noun = "a whole number" if kinds[name] is int else "a number"
         raise ValueError(f"`{name}` must be {noun} from {low} to {high}, not {value!r}.")
     return value
+
+
+def _variables(table: Any) -> tuple[tuple[str, str], ...]:
+    if not isinstance(table, dict):
+        raise ValueError('`variables` must be a table, with lines such as SECRET_KEY = "for tests".')
+    for name, value in table.items():
+        if not name.isidentifier() or name in ("HOME", "PATH", "PYTHONPATH", "TMPDIR"):
+            raise ValueError(f"`variables` cannot set {name}.")
+        if type(value) not in (str, int) or "\0" in str(value):
+            raise ValueError(f"The variable {name} must be text. Put its value in quotes.")
+    return tuple((name, str(value)) for name, value in table.items())

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from tacitly.project.digest import digest
 from tacitly.project.repository import Repository, is_product_path
+from tacitly.project.settings import Settings
 from tacitly.trials.copies import files_to_copy, import_roots
 from tacitly.trials.interpreter import Interpreter
 from tacitly.trials.sandbox import Sandbox, require_mechanism
@@ -60,10 +61,14 @@ class Environment:
         return path[len(root) :].lstrip("/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
     @cached_property
+    def variables(self) -> dict[str, str]:
+        return dict(Settings.load(self.repository).variables)
+
+    @cached_property
     def stamp(self) -> str:
-        """Changes when the interpreter does, or a package is installed or removed."""
+        """Changes when the interpreter or a variable does, or a package is installed or removed."""
         times = [folder.stat().st_mtime_ns for folder in self.interpreter.site_folders if folder.exists()]
-        return digest(self.interpreter.executable, self.sandboxed, times)
+        return digest(self.interpreter.executable, self.sandboxed, times, *self.variables.items())
 
     @cached_property
     def own_names(self) -> set[str]:

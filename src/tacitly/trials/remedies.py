@@ -16,7 +16,7 @@ _REMEDIES = {
     r"KeyError: '[A-Z][A-Z\d_]+'|[Ee]nvironment variable|UndefinedValueError|validation errors? for \w*Settings": (
         f"Your variables and .env are not passed on. Give test values, never secrets, {_VARIABLES}."
     ),
-    r"^Django: .*(OperationalError|NotSupportedError)": (
+    r"\bDjango: .*(OperationalError|NotSupportedError)": (
         f"Django's databases are SQLite here. Name settings that allow it as DJANGO_SETTINGS_MODULE {_VARIABLES}."
     ),
     r"PermissionError|gaierror|ConnectionRefused|ConnectError|ConnectionError|unreachable|could not bind": (
@@ -27,4 +27,4 @@ _REMEDIES = {
 
 def remedies(problems: Iterable[str], environment: Environment) -> list[str]:
     text, python = "\n".join(problems), environment.interpreter.executable
-    return [remedy.format(python=python) for sign, remedy in _REMEDIES.items() if re.search(sign, text, re.MULTILINE)]
+    return [remedy.format(python=python) for sign, remedy in _REMEDIES.items() if re.search(sign, text)]

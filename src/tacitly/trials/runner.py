@@ -57,7 +57,9 @@ class Runner:
             except _Lost:
                 log = (self._folder / "log").read_text("utf-8", "replace").strip()[-600:]
                 python = self._environment.interpreter.executable
-                raise TacitlyError(f"{python} does not start in the sandbox: {log}") from None
+                raise TacitlyError(
+                    f"{python} does not start in the sandbox: {log}\nName another Python with --python."
+                ) from None
             suite["problems"] = {"tests": "collecting them crashed or hung the interpreter"}
         self.framework, self.tests, self.problems = suite["framework"], suite["tests"], suite["problems"]
 
@@ -130,11 +132,14 @@ class Runner:
         await asyncio.to_thread(mirror, self._original, self._environment.files, self._copy)
 
     async def _launch(self, runtime: Path, sources: list[str], test_files: list[str] | None) -> Any:
+        variables = self._environment.variables
         sandbox = self._environment.sandbox(self._copy, self._folder / "home", runtime)
         command = [str(self._environment.interpreter.executable), "-m", _RUNTIME]
         with (self._folder / "log").open("wb") as log:
             self._process = await self._stack.enter_async_context(sandbox.start(command, self._copy, stderr=log))
-        return await self._ask({"sources": sources, "test_files": test_files, "all": self._collects_all})
+        return await self._ask(
+            {"sources": sources, "test_files": test_files, "all": self._collects_all, "variables": variables}
+        )
 
     async def _ask(self, request: dict[str, Any], seconds: float = _IMPORT_SECONDS) -> Any:
         assert self._process and self._process.stdin and self._process.stdout

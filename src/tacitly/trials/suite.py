@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections import defaultdict, deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container
 
 from tacitly.trials.lab import Lab
 from tacitly.trials.probes import Probe
@@ -15,7 +15,10 @@ _SHARE_FOR_A_BATCH = 0.25
 
 
 async def run_suite(
-    lab: Lab, run_batch: Callable[[Runner, list[Probe]], Awaitable[float | None]], seconds: float = math.inf
+    lab: Lab,
+    run_batch: Callable[[Runner, list[Probe]], Awaitable[float | None]],
+    seconds: float = math.inf,
+    done: Container[str] = (),
 ) -> int:
     """Gives the number of tests. A suite too long for `seconds` is sampled: a batch from each file in turn.
 
@@ -24,7 +27,9 @@ async def run_suite(
     async with lab.runner() as runner:
         by_file: dict[str, list[Probe]] = defaultdict(list)
         for test in runner.tests:
-            by_file[test.partition("::")[0]].append(Probe(test))
+            if test not in done:
+                by_file[test.partition("::")[0]].append(Probe(test))
+        collected = len(runner.tests)
     # A batch cannot be cut short, so each file's first few tests show how long a full one would take.
     pending = deque((tests, _BATCH if seconds == math.inf else _SMALL_BATCH) for tests in by_file.values())
     deadline = time.monotonic() + seconds
@@ -42,4 +47,4 @@ async def run_suite(
                 return
 
     await asyncio.gather(*(work() for _ in range(lab.size)))
-    return sum(map(len, by_file.values()))
+    return collected

@@ -23,16 +23,18 @@ class Survey:
     seconds: list[float] = field(default_factory=list)
     lines: dict[str, dict[int, str]] = field(default_factory=dict)
     """Path, line, and the set of tests in hexadecimal."""
-    failures: dict[str, int] = field(default_factory=dict)
-    """How the others ended, commonest first, and how many did so."""
-    skipped: int = 0
+    others: dict[str, str] = field(default_factory=dict)
+    """The tests that ran and did not pass, each with how it failed; with nothing where it skipped itself."""
+
+    @property
+    def unreached(self) -> int:
+        return self.collected - len(self.tests) - len(self.others)
 
     def summary(self) -> str:
-        failed = sum(self.failures.values())
-        left = self.collected - len(self.tests) - failed - self.skipped
+        failures = Counter(filter(None, self.others.values()))
         lines = [f"Tests: {len(self.tests)} of {self.collected} ran and passed in the sandbox."]
-        lines += [f"{failed} did not pass. The commonest {next(iter(self.failures))}"] if failed else []
-        lines += [f"{left} were not reached in time; more --minutes would run more."] * (left > 0)
+        lines += [f"{failures.total()} did not pass. The commonest {ending}" for ending, _ in failures.most_common(1)]
+        lines += [f"{self.unreached} were not reached in time. More --minutes runs more."] * (self.unreached > 0)
         return "\n".join(lines)
 
     def running(self, path: str, line: int) -> int:
@@ -69,29 +71,29 @@ def members(tests: int) -> Iterator[int]:
     return (index for index, bit in enumerate(reversed(bin(tests))) if bit == "1")
 
 
-async def take_survey(lab: Lab, seconds: float) -> Survey:
-    """Of as much of the suite as runs in `seconds`."""
+async def extend_survey(survey: Survey, lab: Lab, seconds: float) -> None:
+    """By as many of the tests that it has not reached as run in `seconds`."""
     sources = lab.environment.sources
     timeout = min(lab.probe_seconds, _SLOWEST_TEST_SECONDS)
-    passed: dict[str, tuple[float, list[int]]] = {}
-    others: list[Run] = []
+    passed: dict[str, Run] = {}
 
     async def run_batch(runner: Runner, batch: list[Probe]) -> float:
         runs = await runner.run(batch, survey=sources, timeout=timeout)
-        others.extend(run for run in runs if not run.passed)
-        passed.update({p.name: (run.seconds, run.hits) for p, run in zip(batch, runs, strict=False) if run.passed})
+        for probe, run in zip(batch, runs, strict=False):
+            if run.passed:
+                passed[probe.name] = run
+            else:
+                survey.others[probe.name] = "" if run.is_skipped else run.ending
         return sum(timeout if run.died else run.seconds for run in runs)
 
-    collected = await run_suite(lab, run_batch, seconds)
-    failures = Counter(run.ending for run in others if not run.is_skipped)
-    survey = Survey(collected, sorted(passed), failures=dict(failures.most_common()))
-    survey.skipped = len(others) - failures.total()
+    survey.collected = await run_suite(lab, run_batch, seconds, {*survey.tests, *survey.others})
     sets: dict[int, int] = defaultdict(int)
-    for index, test in enumerate(survey.tests):
-        survey.seconds.append(round(passed[test][0], 4))
-        for hit in passed[test][1]:
+    for index, test in enumerate(sorted(passed), len(survey.tests)):
+        survey.tests.append(test)
+        survey.seconds.append(round(passed[test].seconds, 4))
+        for hit in passed[test].hits:
             sets[hit] |= 1 << index
     for hit, tests in sets.items():
         number, line = divmod(hit, 1 << LINE_BITS)
-        survey.lines.setdefault(sources[number], {})[line] = f"{tests:x}"
-    return survey
+        path = sources[number]
+        survey.lines.setdefault(path, {})[line] = f"{tests | survey.running(path, line):x}"

@@ -48,12 +48,12 @@ def set_up_django(under_pytest: bool, go_on: Callable[[str], None]) -> None:
 def set_up_databases(session: Any) -> str:
     """Under pytest-django, whose fixture would otherwise migrate them again in every trial. Gives what went wrong."""
     settings = getattr(sys.modules.get("django.conf"), "settings", None)
-    item = next((item for item in session.items if "django_test_environment" in getattr(item, "fixturenames", ())), 0)
+    items = [item for item in session.items if "django_test_environment" in getattr(item, "fixturenames", ())]
     try:
-        if item and settings and settings.configured:
+        if items and settings and settings.configured:
             _use_memory_databases()
             session._setupstate.setup(session)
-            item._request.getfixturevalue("django_db_setup")
+            items[0]._request.getfixturevalue("django_db_setup")
     except Exception as error:
         return describe_error(error)
     return ""

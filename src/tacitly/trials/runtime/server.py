@@ -31,6 +31,7 @@ def main() -> None:
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
     sys.argv[1:] = []
+    os.environ.update(server.settings["variables"])
     snapshot.aliases.update({server.root[:-1]: "<repository>", os.environ["HOME"]: "<home>"})
     open_suite(server.root, server.settings["test_files"], server.settings["all"], server.serve)
 
