@@ -33,7 +33,7 @@ class Survey:
     def summary(self) -> str:
         failures = Counter(filter(None, self.others.values()))
         lines = [f"Tests: {len(self.tests)} of {self.collected} ran and passed in the sandbox."]
-        lines += [f"{failures.total()} did not pass. The commonest {ending}" for ending, _ in failures.most_common(1)]
+        lines += [f"{failures.total()} did not pass. {n} of them: {ending}" for ending, n in failures.most_common(1)]
         lines += [f"{self.unreached} were not reached in time. More --minutes runs more."] * (self.unreached > 0)
         return "\n".join(lines)
 
@@ -83,7 +83,8 @@ async def extend_survey(survey: Survey, lab: Lab, seconds: float) -> None:
             if run.passed:
                 passed[probe.name] = run
             else:
-                survey.others[probe.name] = "" if run.is_skipped else run.ending
+                ending = f"takes over {timeout:g} s" if run.ending == "hangs" else run.ending
+                survey.others[probe.name] = "" if run.is_skipped else ending
         return sum(timeout if run.died else run.seconds for run in runs)
 
     survey.collected = await run_suite(lab, run_batch, seconds, {*survey.tests, *survey.others})
