@@ -12,7 +12,7 @@ from tacitly.project.settings import Settings
 from tacitly.report.catches import checks
 from tacitly.report.confidence import confidence_records
 from tacitly.report.deliveries import deliveries
-from tacitly.report.evidence import proof
+from tacitly.report.evidence import Evidence
 from tacitly.report.functions import edge_rows, gaps, shown_functions
 from tacitly.report.shareable import Shareable
 
@@ -29,13 +29,14 @@ def contents(graph: Graph, store: LessonStore) -> dict[str, Any]:
     copies = {lesson.id for lesson in lessons if lesson.propagated_from in originals}
     by_id, edges = {function.id: function for function in graph.functions()}, graph.edges()
     functions = shown_functions(list(by_id.values()), lessons)
+    evidence = Evidence(by_id, freshness)
     records = confidence_records(repository, [lesson for lesson in written if lesson.id not in copies])
 
     def described(lesson: Lesson) -> dict[str, Any]:
         return {name: getattr(lesson, name) for name in _OF_AN_ORIGINAL} | {
             "related": list(map(freshness.current_id, lesson.related)),
             "sources": list(lesson.sources.items()),
-            "proof": proof(lesson, by_id, freshness),
+            "proof": evidence.of(lesson),
             "records": records[lesson.id],
         }
 

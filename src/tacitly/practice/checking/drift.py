@@ -18,7 +18,6 @@ from tacitly.practice.checking.renames import NAME, names_in
 from tacitly.trials.environment import Environment
 from tacitly.trials.runtime.rewrite import parse_definition
 
-_MAX_COMMITS = 40
 _HELPER_DEPTH = 2
 _USE = re.compile(r"""\.(\w+)|(\w+)(?=\(|=[^=])|(?:[{,]\s*["'](\w+)["']:)|(?:\[|(?<=get|pop)\()["'](\w+)["']""")
 _PROSE_OR_STRING = re.compile(r"""(?s)("{3}.*?"{3}|#[^\n]*)|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')""")
@@ -32,8 +31,7 @@ class Past:
         self._environment = environment
         self._graph = graph
         self._freshness = freshness
-        self._history = History(environment.repository)
-        self._contents = cache(self._read_contents)
+        self._contents = cache(History(environment.repository).versions_of)
         self._fingerprints = cache(_fingerprints)
 
     def change_since(self, family: Family) -> Change:
@@ -56,11 +54,6 @@ class Past:
         """Even if only by a rename or a move, which leaves a lesson true and its witness behind."""
         span = self._freshness.outlines.span(id)
         return not span or span.fingerprint != syntax
-
-    def _read_contents(self, path: str) -> list[bytes]:
-        # A commit that removed the file, or renamed it, holds nothing; the one before it does.
-        commits = self._history.commits_of(path, _MAX_COMMITS)
-        return list(filter(None, self._history.read((commit, path) for commit in commits)))
 
 
 def _fingerprints(path: str, content: bytes) -> dict[str, str]:

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from tacitly.project.errors import TacitlyError
 from tacitly.project.repository import Repository
 
+_MAX_COMMITS = 40
+
 
 class History:
     def __init__(self, repository: Repository) -> None:
@@ -32,9 +34,11 @@ class History:
         untracked = self._repository.git_files("--others", "--exclude-standard") or []
         return sorted({*os.fsdecode(listing).split("\0")[:-1], *untracked})
 
-    def commits_of(self, path: str, count: int) -> list[str]:
-        """The latest that changed it, newest first."""
-        return self._git("rev-list", f"--max-count={count}", "HEAD", "--", f":(literal){path}").decode().split()
+    def versions_of(self, path: str) -> list[bytes]:
+        """Its content after each of the latest commits that changed it, newest first."""
+        commits = self._git("rev-list", f"--max-count={_MAX_COMMITS}", "HEAD", "--", f":(literal){path}")
+        # A commit that removed the file, or renamed it, holds nothing; the one before it does.
+        return list(filter(None, self.read((commit, path) for commit in commits.decode().split())))
 
     def read(self, files: Iterable[tuple[str, str]]) -> list[bytes | None]:
         """For each commit and path, the content; None where there is no such file."""

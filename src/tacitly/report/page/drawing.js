@@ -40,6 +40,14 @@ function nodeLabel(one) {
   return one.told.length ? `${label} ●${lessonsAt(one).length}` : label;
 }
 
+/** What two functions share, and first what the centre's lessons speak of. */
+function stateLabel(centre, { source, target }) {
+  const shared = source.outgoing.filter((edge) => edge.target === target && edgeClass(edge) === "state");
+  const names = [...new Set(shared.map((edge) => edge.via.split(".").at(-1)))];
+  const name = names.find((one) => centre.told.some((note) => note.lesson.content.includes(one))) ?? names[0];
+  return shortened(name, 20) + (names.length > 1 ? ` +${names.length - 1}` : "");
+}
+
 function drawing(centre, others) {
   if (!customElements.get("spaday-dagre") || !others.length) return null;
   const [left, right] = sides(centre, others);
@@ -55,14 +63,15 @@ function drawing(centre, others) {
   const edges = [...left, ...right].map(([, edge], index) => {
     const [source, target] = index < left.length ? [`n${index + 1}`, "n0"] : ["n0", `n${index + 1}`];
     const kind = edgeClass(edge).replace("result", "call");
-    return { source, target, class: kind, label: kind === "state" ? shortened(edge.via.split(".").at(-1), 20) : "" };
+    return { source, target, class: kind, label: kind === "state" ? stateLabel(centre, edge) : "" };
   });
 
   const graph = document.createElement("spaday-dagre");
   graph.style.height = `${Math.max(left.length, right.length) * (NODE_HEIGHT + NODE_GAP) + 24}px`;
   const layout = { rankdir: "LR", nodesep: NODE_GAP, edgesep: NODE_GAP, ranksep: 48 };
   // dagre puts the first of a column at the bottom.
-  Object.assign(graph, { zoomable: false, transition: 0, layout, graph: { nodes: nodes.reverse(), edges: edges.reverse() } });
+  const content = { nodes: nodes.toReversed(), edges: edges.toReversed() };
+  Object.assign(graph, { zoomable: false, transition: 0, layout, graph: content });
   filled(graph.querySelector("svg"), { role: "group", "aria-label": `The graph around ${centre.name}` }, []);
   drawn.forEach((one, index) => {
     const node = graph.querySelector(`[data-node-id="n${index}"]`);
@@ -71,16 +80,18 @@ function drawing(centre, others) {
     link.append(node);
   });
 
+  const frame = h("div.scrolls", graph);
+  requestAnimationFrame(() => (frame.scrollLeft = (frame.scrollWidth - frame.clientWidth) / 2));
   const hidden = others.length - drawn.length + 1;
   const kinds = Object.keys(LEGEND).filter((kind) => edges.some((edge) => edge.class === kind));
   return h(
     "figure.card",
-    h("div.scrolls", graph),
+    frame,
     h(
       "figcaption.facts",
       kinds.map((kind) => h(`span.key.${kind}`, LEGEND[kind])),
       drawn.some((one) => one.told.length) && h("span", h("b.dot", "●"), " lessons there"),
-      hidden > 0 && h("span", `${number(hidden)} more are listed below`),
+      hidden > 0 && h("span", `${number(hidden)} more are not drawn`),
     ),
   );
 }

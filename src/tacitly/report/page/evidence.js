@@ -3,7 +3,8 @@
 const CONTEXT_LINES = 3;
 const SIGNS = { "-": "del", "+": "ins", " ": "span" };
 const CAVEATS = {
-  changed: "The function has changed since this was proved, so the diff also shows those changes.",
+  earlier: "The function has changed since this was proved. The original is shown as it was then, from git.",
+  changed: "The function has changed since this was proved, and the diff is against it as it is now.",
   gone: "The function is gone, so only the attempt is shown.",
 };
 
@@ -27,7 +28,8 @@ function diffView(diff) {
     const step = sign(index) === "-" ? 1 : -1;
     const isPair = sign(index) !== " " && sign(index - step) === " " && sign(index + 2 * step) === " ";
     const other = isPair && sign(index + step) !== " " && sign(index + step) !== sign(index) && lines[index + step];
-    const row = h(`${SIGNS[sign(index)] ?? "span"}.line`, other ? marked(line.slice(1), other.slice(1)) : line.slice(1));
+    const text = other ? marked(line.slice(1), other.slice(1)) : line.slice(1);
+    const row = h(`${SIGNS[sign(index)] ?? "span"}.line`, text);
     const near = lines.slice(Math.max(0, index - CONTEXT_LINES), index + CONTEXT_LINES + 1);
     const isFolded = index > 0 && !near.some((one) => /^[-+]/.test(one));
     if (runs.at(-1)?.isFolded !== isFolded) runs.push({ isFolded, rows: [] });
@@ -47,7 +49,7 @@ function evidenceSection(lesson) {
       h(
         "div.card",
         h("p.bar", functionLink(functionOf(proof.function)), h("del", "− original"), h("ins", "+ attempt")),
-        CAVEATS[proof.original] && h("p.caveat", CAVEATS[proof.original]),
+        proof.caveat && h("p.caveat", CAVEATS[proof.caveat]),
         diffView(proof.diff),
       ),
     lesson.evidence && h("p.quiet.lines", prose(lesson.evidence)),

@@ -15,7 +15,8 @@ function standingNotice(lesson) {
 }
 
 function placesSection(lesson) {
-  const places = new Map(lesson.related.map((id) => [functionOf(id), "Relies on the rule, or keeps it"]));
+  const untold = () => h("span.quiet", "Not told there, but it relies on the rule or keeps it");
+  const places = new Map(lesson.related.map((id) => [functionOf(id), untold()]));
   for (const copy of lesson.copies) {
     places.set(copy.function, [copy.standing !== "active" && [badge(copy.standing), " "], prose(copy.trigger)]);
   }
@@ -25,7 +26,7 @@ function placesSection(lesson) {
     "Where it applies",
     "",
     drawing(lesson.function, [...places.keys()]),
-    table(["Function", "When it is told there, or its part"], [...places], ([one, why]) => [functionLink(one), why], 12),
+    table(["Function", "Told there when"], [...places], ([one, why]) => [functionLink(one), why], 12),
   );
 }
 

@@ -46,15 +46,14 @@ function route(event) {
   if (isList) (results.querySelector("a") ?? box).focus();
   else if (event && !isBrowsing) {
     main.focus({ preventScroll: true });
-    main.scrollIntoView();
+    (box.value ? main : document.body).scrollIntoView();
   }
 }
 
-document
-  .querySelector("nav")
-  .append(...TABS.map(([name, title, count]) => h("a", { href: `#${name}` }, title, count > 0 && h("small", number(count)))));
+const tab = ([name, title, count]) => h("a", { href: `#${name}` }, title, count > 0 && h("small", number(count)));
+document.querySelector("nav").append(...TABS.map(tab));
 document.getElementById("written").textContent =
-  `Written ${moment(data.time)}${data.commit && `, from the files of a work tree at ${data.commit}`}.`;
+  `Written ${moment(data.time)}${data.commit && `, with commit ${data.commit} checked out`}.`;
 document.getElementById("skip").addEventListener("click", () => main.focus());
 window.addEventListener("hashchange", route);
 route();

@@ -15,7 +15,7 @@ function gapTable(gaps) {
   const cells = (gap) => {
     const one = functionOf(gap.id);
     return [
-      [functionLink(one), h("span.path", one.path)],
+      [functionLink(one), " ", one.told.length > 0 && badge(one.told[0].standing), h("span.path", one.path)],
       h("span.amount", meter(gap.dependents / gaps[0].dependents), number(gap.dependents)),
       number(gap.callers),
       number(gap.readers),
@@ -110,7 +110,7 @@ function deliveredView() {
     count > 0 &&
       section(
         "Conversations",
-        `${number(count)}, the latest first.${firstOf(conversations, count, "latest")}`,
+        conversations.length < count ? `the latest ${conversations.length} of ${number(count)}` : "the latest first",
         paged(h("div.stack"), conversations, conversationCard, 10),
       ),
   ];

@@ -28,7 +28,8 @@ const quoted = (word) => (/^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll(
 /** With `code` set apart. */
 const prose = (text) => text.split(/``?([^`\n]+)``?/).map((part, index) => (index % 2 ? h("code", part) : part));
 
-const functionLink = (one) => h("a.name", { href: address("function", one.id), title: one.id }, one.name);
+const breakable = (name) => name.split(/(?=\.)/).map((part) => [h("wbr"), part]);
+const functionLink = (one) => h("a.name", { href: address("function", one.id), title: one.id }, breakable(one.name));
 const lessonLink = (lesson) => h("a", { href: address("lesson", lesson.id) }, prose(lesson.trigger));
 const badge = (standing) => h(`span.badge.${standing}`, STANDINGS[standing].label);
 const section = (title, hint, ...children) => h("section", h("h2", title, hint && h("small", hint)), children);
@@ -50,8 +51,8 @@ function paged(container, items, render, size = 30) {
   function showMore() {
     const added = items.slice(shown, (shown += size)).map(render);
     container.append(...added);
-    button.textContent = `Show more (${number(items.length - shown)} left)`;
     button.hidden = shown >= items.length;
+    button.textContent = button.hidden ? "" : `Show more (${number(items.length - shown)} left)`;
     return added[0];
   }
   button.addEventListener("click", () => {
