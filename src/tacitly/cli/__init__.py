@@ -2,7 +2,21 @@
 
 import click
 
-from tacitly.cli import bench, check, completion, graph, hosts, learn, lessons, library, retrieve, serving, train, work
+from tacitly.cli import (
+    bench,
+    check,
+    completion,
+    graph,
+    hosts,
+    learn,
+    lessons,
+    library,
+    report,
+    retrieve,
+    serving,
+    train,
+    work,
+)
 from tacitly.cli.examples import add_examples
 
 
@@ -22,7 +36,8 @@ def tacitly(context: click.Context, folder: str) -> None:
     context.obj = folder
 
 
-for _module in (learn, lessons, check, graph, work, hosts, serving, library, retrieve, bench, train, completion):
+_MODULES = learn, lessons, check, report, graph, work, hosts, serving, library, retrieve, bench, train, completion
+for _module in _MODULES:
     for _command in _module.COMMANDS:
         tacitly.add_command(_command)
 add_examples(tacitly)

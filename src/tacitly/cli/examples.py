@@ -22,6 +22,7 @@ _EXAMPLES = {
     "lessons export": ["lessons export", "lessons export --rules cursor --write"],
     "check": ["check", "check --base origin/main"],
     "verify": ["verify", "verify --all"],
+    "report": ["report --open", "report -o lessons.html"],
     "graph": ["graph Cart.add", "graph --json"],
     "index": ["index --trace"],
     "work": ["learn --model work", "work next"],
