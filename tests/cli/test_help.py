@@ -62,9 +62,10 @@ def test_tab_completes_in_a_real_shell(shell, make_repository, variables):
         pytest.skip(f"{shell} is not installed")
     root, (option, setup) = learned(make_repository).root, SHELLS[shell]
     terminal, its_end = os.openpty()
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), its_end)
     variables["TERM"] = "dumb" if shell == "fish" else "xterm"
-    with subprocess.Popen([shell, option, "-i"], cwd=root, env=variables, **streams, start_new_session=True) as process:
+    with subprocess.Popen(
+        [shell, option, "-i"], cwd=root, env=variables, preexec_fn=lambda: os.login_tty(its_end)
+    ) as process:
 
         def enter(keys):
             os.write(terminal, f"{keys}\r".encode())
