@@ -58,12 +58,11 @@ class _Tracer:
         self._paths = list(self._by_path)
         self._function_at = cache(self._find_function)
 
-    async def run(self, runner: Runner, tests: list[Probe], timeout: float) -> None:
-        while tests:  # a runner gives up on a batch in which tests hang or crash
-            runs = await runner.run(tests, trace=self._paths, timeout=timeout)
-            for test, run in zip(tests, runs, strict=False):
-                self._note(test, run)
-            tests = tests[len(runs) :]
+    async def run(self, runner: Runner, tests: list[Probe], timeout: float) -> int:
+        runs = await runner.run(tests, trace=self._paths, timeout=timeout)
+        for test, run in zip(tests, runs, strict=False):
+            self._note(test, run)
+        return len(runs)
 
     def _note(self, test: Probe, run: Run) -> None:
         self.trace.passed += run.passed

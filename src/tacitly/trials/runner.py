@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import shutil
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
@@ -89,8 +90,9 @@ class Runner:
         survey: Sequence[str] = (),
         trace: Sequence[str] = (),
         max_failures: int | None = None,
+        seconds: float = math.inf,
     ) -> list[Run]:
-        """In order. Stops early after `max_failures`, or once two probes have hung or crashed."""
+        """In order. Stops early after `max_failures` or `seconds`, or once two probes have hung or crashed."""
         await self.start()
         for edit in edits:
             await self.load(edit.path)
@@ -102,6 +104,7 @@ class Runner:
             "trace": list(trace),
             "timeout": timeout,
             "max_failures": max_failures or len(probes) + 1,
+            "seconds": seconds,
         }
         try:
             reports = await self._ask(request, _IMPORT_SECONDS + timeout * len(probes))

@@ -12,6 +12,7 @@ from tacitly.trials.runtime.swap import LINE_BITS
 from tacitly.trials.suite import run_suite
 
 _SLOWEST_TEST_SECONDS = 5.0
+_SHARE_FOR_A_BATCH = 0.1
 
 
 @dataclass
@@ -77,15 +78,15 @@ async def extend_survey(survey: Survey, lab: Lab, seconds: float) -> None:
     timeout = min(lab.probe_seconds, _SLOWEST_TEST_SECONDS)
     passed: dict[str, Run] = {}
 
-    async def run_batch(runner: Runner, batch: list[Probe]) -> float:
-        runs = await runner.run(batch, survey=sources, timeout=timeout)
+    async def run_batch(runner: Runner, batch: list[Probe]) -> int:
+        runs = await runner.run(batch, survey=sources, timeout=timeout, seconds=seconds * _SHARE_FOR_A_BATCH)
         for probe, run in zip(batch, runs, strict=False):
             if run.passed:
                 passed[probe.name] = run
             else:
                 ending = f"takes over {timeout:g} s" if run.ending == "hangs" else run.ending
                 survey.others[probe.name] = "" if run.is_skipped else ending
-        return sum(timeout if run.died else run.seconds for run in runs)
+        return len(runs)
 
     survey.collected = await run_suite(lab, run_batch, seconds, {*survey.tests, *survey.others})
     sets: dict[int, int] = defaultdict(int)

@@ -9,6 +9,7 @@ import os
 import select
 import signal
 import sys
+import time
 import traceback
 import warnings
 from collections.abc import Iterator
@@ -91,8 +92,9 @@ class Server:
         probes: list[Any],
         timeout: float,
         max_failures: int,
+        seconds: float,
     ) -> list[Any]:
-        """One result for each probe, or fewer once `max_failures` have failed or too many have died."""
+        """One result for each probe, or fewer after `max_failures`, `seconds` or too many deaths."""
         surveyed = {}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -103,6 +105,7 @@ class Server:
                     surveyed[self.root + path] = swap.surveyed(self.root + path, number)
         results: list[Any] = []
         failures = deaths = 0
+        deadline = time.monotonic() + seconds
         while len(results) < len(probes) and failures < max_failures and deaths < _MAX_DEATHS:
             batch = _next_batch(probes[len(results) :])
             with contextlib.closing(self._fork(edits, surveyed, trace, batch, timeout)) as reports:
@@ -110,8 +113,8 @@ class Server:
                     results.append(report)
                     failures += report["seen"]["outcome"] != "passes"
                     deaths += report["seen"]["outcome"] in ("hangs", "crashes")
-                    if failures == max_failures:
-                        break
+                    if failures == max_failures or time.monotonic() > deadline:
+                        return results
         return results
 
     def _fork(self, edits: list[Any], surveyed: Any, trace: list[str], batch: list[Any], timeout: float) -> Any:
