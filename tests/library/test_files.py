@@ -229,6 +229,8 @@ def test_signals_in_strings_are_linked(make_repository):
             "pyproject.toml": "[project]\ndependencies = ['one[x]>=1; os_name != \"nt\"', 'two-b @ file:///t']",
             "requirements.txt": "locked==1",
         },
+        {"setup.py": "NEEDS = ['one', 'two-b>1']\nsetup(install_requires=NEEDS)"},
+        {"api/requirements.txt": "one", "libs/b/requirements.txt": "two-b", "docs/requirements.txt": "sphinx"},
         {"pyproject.toml": "[tool.poetry.dependencies]\npython = '^3.11'\none = '*'\ntwo-b = {version = '1'}"},
         {"pyproject.toml": "[tool.setuptools.dynamic]\ndependencies = {file = ['deps.txt']}", "deps.txt": "one\ntwo-b"},
         {

@@ -179,7 +179,7 @@ def test_slow_tests_do_not_use_up_the_time_and_what_is_left_is_said(make_reposit
     other = "import pytest\ndef test_fails(): assert 0, 'no'\ndef test_skips(): pytest.skip()"
     survey, _ = survey_of(make_repository({"test_a.py": other, "test_slow.py": slow}), ours, seconds=1)
     assert len(survey.tests) < 20
-    assert "1 did not pass. 1 of them: fails with AssertionError: no" in survey.summary()
+    assert "1 did not pass: fails with AssertionError: no" in survey.summary()
     assert f"{40 - len(survey.tests)} were not reached in time" in survey.summary()
 
 

@@ -165,7 +165,7 @@ class Library:
 
         if names := direct_dependencies(self._repository.root):
             return names
-        raise TacitlyError("Neither pyproject.toml nor a requirements file lists dependencies. Name what to add.")
+        raise TacitlyError("The project lists no dependencies. Name what to add: `tacitly library add NAME`.")
 
     def _read_again(self, source: Source) -> Source:
         from tacitly.api.launch import complete, environment_for

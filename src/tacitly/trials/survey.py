@@ -34,7 +34,8 @@ class Survey:
     def summary(self) -> str:
         failures = Counter(filter(None, self.others.values()))
         lines = [f"Tests: {len(self.tests)} of {self.collected} ran and passed in the sandbox."]
-        lines += [f"{failures.total()} did not pass. {n} of them: {ending}" for ending, n in failures.most_common(1)]
+        for ending, count in failures.most_common(1):
+            lines.append(f"{failures.total()} did not pass{f'. {count} of them' * (len(failures) > 1)}: {ending}")
         lines += [f"{self.unreached} were not reached in time. More --minutes runs more."] * (self.unreached > 0)
         return "\n".join(lines)
 

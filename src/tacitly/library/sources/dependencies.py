@@ -9,6 +9,7 @@ from typing import Any
 
 from tacitly.library.sources.files import read_text
 from tacitly.project.errors import TacitlyError
+from tacitly.project.repository import is_product_path
 
 _NAME = re.compile(r"\s*([A-Za-z0-9](?:[\w.-]*\w)?)\s*(?:$|[\[(<>=!~;@\\]|\s[#-])")
 _EGG = re.compile(r"#egg=([\w.-]+)")
@@ -17,6 +18,15 @@ _REQUIREMENTS = ("requirements.in", "requirements.txt", *(f"requirements/{n}.txt
 
 
 def direct_dependencies(root: Path) -> list[str]:
+    """Where it names none itself, those of the projects in it, such as `backend/` or `libs/api/`."""
+    if own := _named_in(root):
+        return own
+    folders = sorted(folder for pattern in ("*/", "*/*/") for folder in root.glob(pattern) if folder.is_dir())
+    members = [folder for folder in folders if is_product_path(f"{folder.relative_to(root)}/any.py")]
+    return list(dict.fromkeys(name for member in members for name in _named_in(member)))
+
+
+def _named_in(root: Path) -> list[str]:
     """From the first kind of file that names any: one that comes later is often a lock with the indirect ones too."""
     for reader in (_from_pyproject, _from_setup, _from_pipfile, _from_requirements):
         try:
@@ -49,9 +59,10 @@ def _from_setup(root: Path) -> Iterator[str]:
         parser.read_string(read_text(root / "setup.cfg"), "setup.cfg")
         yield from parser.get("options", "install_requires", fallback="").splitlines()
     if (root / "setup.py").is_file():
-        listed = re.search(
-            r"""install_requires\s*=\s*\[((?:"[^"]*"|'[^']*'|#.*|[\s,])*)\]""", read_text(root / "setup.py")
-        )
+        script = read_text(root / "setup.py")
+        variable = re.search(r"install_requires\s*=\s*(\w+)", script)
+        name = variable[1] if variable else "install_requires"
+        listed = re.search(rf"""\b{name}\s*=\s*[\[(]((?:"[^"]*"|'[^']*'|#.*|[\s,])*)[\])]""", script)
         yield from re.findall(r"""(?:^|,)\s*["']([^"']+)""", re.sub(r"#.*", "", listed[1])) if listed else ()
 
 
