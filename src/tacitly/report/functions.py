@@ -17,6 +17,7 @@ _is_product_path = cache(is_product_path)
 def shown_functions(functions: list[Function], lessons: list[Lesson]) -> list[Function]:
     """Tests are most of a large graph, and are left out unless a lesson names them."""
     named = {id for lesson in lessons for id in (lesson.anchor, *lesson.related)}
+    named.update(id for lesson in lessons if lesson.witness for id in (lesson.witness.function, lesson.witness.watched))
     return [function for function in functions if not function.is_test or function.id in named]
 
 

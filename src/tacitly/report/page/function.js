@@ -52,7 +52,7 @@ function functionView(id) {
   return [
     h("p.crumb", "Function in ", h("span.name", one.path, one.line > 0 && `:${one.line}`)),
     h("h1.name", one.name),
-    one.summary && h("p.lead", prose(one.summary)),
+    one.summary && h("p.lead", prose(one.summary.replace(/:\w+:`~?/g, "`"))),
     !one.line && h("div.notice", "The code has no such function now."),
     graph && section("Around it", "an arrow leads to what a function depends on", graph),
     section(

@@ -30,7 +30,10 @@ const prose = (text) => text.split(/``?([^`\n]+)``?/).map((part, index) => (inde
 
 const breakable = (name) => name.split(/(?=\.)/).map((part) => [h("wbr"), part]);
 const functionLink = (one) => h("a.name", { href: address("function", one.id), title: one.id }, breakable(one.name));
-const lessonLink = (lesson) => h("a", { href: address("lesson", lesson.id) }, prose(lesson.trigger));
+/** The triggers of drills are all alike, so in a list their rule stands for them. */
+const headline = (lesson) =>
+  prose(shortened(lesson.origin === "drill" ? lesson.content.split(/[;.] /)[0] : lesson.trigger, 300));
+const lessonLink = (lesson) => h("a", { href: address("lesson", lesson.id) }, headline(lesson));
 const badge = (standing) => h(`span.badge.${standing}`, STANDINGS[standing].label);
 const section = (title, hint, ...children) => h("section", h("h2", title, hint && h("small", hint)), children);
 const command = (line) => h("pre.command", line);

@@ -27,7 +27,7 @@ function lessonRow(lesson) {
   return h(
     "a.row",
     { href: address("lesson", lesson.id) },
-    h("span.title", prose(shortened(lesson.trigger, 300))),
+    h("span.title", headline(lesson)),
     h("span.name", lesson.function.name),
     lesson.standing === "active" ? h("span.score", lesson.confidence.toFixed(2)) : badge(lesson.standing),
   );
@@ -53,7 +53,7 @@ function search() {
   document.getElementById("found").textContent = counts.filter(Boolean).join(", ");
   const group = (title, items, row, size) =>
     items.length > 0 && [terms.length > 0 && h("h2", title), paged(h("div"), items, row, size)];
-  const silence = terms.length ? "Nothing holds all of those words." : "None to list. Functions can be searched for.";
+  const silence = terms.length ? "Nothing holds all of those words." : "No lessons to list.";
   results.replaceChildren();
   filled(results, {}, [
     group("Functions", named, functionRow, lessons.length ? 5 : 40),
