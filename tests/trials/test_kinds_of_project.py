@@ -12,6 +12,7 @@ from tacitly.api.launch import environment_for
 from tacitly.project.errors import TacitlyError
 from tacitly.project.settings import Settings
 from tacitly.trials.lab import Lab
+from tacitly.trials.runtime.django_project import settings_module
 from tacitly.trials.sandbox import has_own_loopback
 from tacitly.trials.survey import Survey, extend_survey
 
@@ -118,6 +119,23 @@ def test_django(files, packages, make_repository, tmp_path):
     survey, problems = survey_of(make_repository(files), python_with(tmp_path / "env", packages))
     assert (len(survey.tests), survey.others, problems) == (2, {}, {})
     assert [path.rpartition("shop/")[2] for path in survey.lines] == ["models.py"]
+
+
+@pytest.mark.parametrize(
+    ("files", "module"),
+    [
+        ({"pytest.ini": "# DJANGO_SETTINGS_MODULE = old\nDJANGO_SETTINGS_MODULE=a.b", "manage.py": MANAGE}, "a.b"),
+        ({"pyproject.toml": 'addopts = "--ds=config.test --reuse-db"'}, "config.test"),
+        ({"tox.ini": "passenv = DJANGO_SETTINGS_MODULE, CI\nsetenv = DJANGO_SETTINGS_MODULE = a.{env:DB}"}, ""),
+        ({"manage.py": MANAGE, "Makefile": "DJANGO_SETTINGS_MODULE ?= live"}, "site_.settings"),
+        ({"manage.py": "if 'DJANGO_SETTINGS_MODULE' not in e: e.setdefault('DJANGO_SETTINGS_MODULE', name)"}, ""),
+        ({"runtests.py": "os.environ['DJANGO_SETTINGS_MODULE'] = 'tests.settings'"}, "tests.settings"),
+        ({".github/workflows/ci.yml": "env:\n  DJANGO_SETTINGS_MODULE: a.ci"}, "a.ci"),
+    ],
+)
+def test_the_name_of_djangos_settings_is_read(files, module, make_repository, monkeypatch):
+    monkeypatch.chdir(make_repository(files, git=False).root)
+    assert settings_module() == module
 
 
 def test_settings_that_need_a_variable_are_told_where_it_goes(make_repository, tmp_path):

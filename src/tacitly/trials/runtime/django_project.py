@@ -17,8 +17,10 @@ from .modules import describe_error
 _VARIABLE = "DJANGO_SETTINGS_MODULE"
 _SCRIPTS = ("runtests.py", "manage.py", "*/manage.py")
 # Pytest's own files come first, because the variable overrules them.
-_CONFIGURATION = ("pytest.*", "pyproject.toml", "setup.cfg", "tox.ini", *_SCRIPTS, "Makefile", ".github/workflows/*")
-_SETTINGS = rf"""(?m)^[^#\n]*(?:{_VARIABLE}|--ds\b)["'\], \t?]*[=:, ][ \t"']*([A-Za-z_][\w.]*)(?![\w.{{(])"""
+_CONFIGURATION = ("pytest.*", "pyproject.toml", "setup.cfg", "tox.ini")
+_CHORES = ("Makefile", ".github/workflows/*")
+_ASSIGNED = rf"""(?m)^[^#\n]*(?:{_VARIABLE}[ \t]*[?:]?[=:]|--ds[= ])[ \t]*["']?(\w[\w.]*)(?![\w.{{$])"""
+_QUOTED = rf"""(?m)^[^#\n]*{_VARIABLE}["'](?:,|\]\s*=)\s*["']([\w.]+)["']"""
 _SETS_ITSELF_UP = rf"settings\.configure\(|django\.setup\(|{_VARIABLE}"
 _SQLITE = "django.db.backends.sqlite3"
 
@@ -29,20 +31,27 @@ def set_up_django(under_pytest: bool, go_on: Callable[[str], None]) -> None:
         go_on("")
     if under_pytest and _search(_SETS_ITSELF_UP, "conftest.py", "*/conftest.py"):
         go_on("")
-    if settings := _search(_SETTINGS, *_CONFIGURATION):
-        os.environ.setdefault(_VARIABLE, settings[1][1])
+    if settings := settings_module():
+        os.environ.setdefault(_VARIABLE, settings)
     script = _search(r"django\.(core\.management|test|conf)", *_SCRIPTS)
     if not (script or _VARIABLE in os.environ):
         go_on("")
     if script:
-        sys.path.insert(0, os.path.dirname(script[0]))
+        sys.path.append(os.path.dirname(script[0]))
     if under_pytest and importlib.util.find_spec("pytest_django") and _VARIABLE in os.environ:
         go_on("")
+    problem = "its test command ended without starting Django's test runner"
     try:
         _run_test_command(script[0] if script else "", lambda: go_on(""))
     except BaseException as error:
-        go_on(describe_error(error))
-    go_on("its test command ended without starting Django's test runner")
+        problem = describe_error(error)
+    go_on(problem)
+
+
+def settings_module() -> str:
+    """As the files in the working folder name it."""
+    found = _search(_ASSIGNED, *_CONFIGURATION) or _search(_QUOTED, *_SCRIPTS) or _search(_ASSIGNED, *_CHORES)
+    return found[1][1] if found else ""
 
 
 def set_up_databases(session: Any) -> str:

@@ -6,6 +6,7 @@ import contextlib
 import importlib.util
 import io
 import os
+import sys
 import tempfile
 import unittest
 from collections.abc import Iterator
@@ -124,7 +125,8 @@ class _Pytest(Suite):
 
     def pytest_configure(self, config: Any) -> None:
         """Each Django app starts with a `tests.py`, which pytest passes over."""
-        config.getini("python_files").extend(path for path in self._files if path.endswith("/tests.py"))
+        if "django.conf" in sys.modules:
+            config.getini("python_files").extend(path for path in self._files if path.endswith("/tests.py"))
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
