@@ -233,3 +233,16 @@ def test_doctor_names_an_error_once_with_its_remedy_and_passes_over_what_is_not_
 def test_bad_variables_are_refused(make_repository, text):
     with pytest.raises(TacitlyError, match="variable"):
         Settings.load(make_repository({".tacitly/config.toml": text}))
+
+
+def test_a_module_that_only_a_test_imports_is_surveyed_in_every_batch(make_repository, ours):
+    test = """
+        from unittest import mock
+        def test_it():
+            with mock.patch("builtins.open", mock.mock_open()):
+                import late
+            assert late.f() == 1
+    """
+    files = {"late.py": "def f():\n    return 1\n", "bad.py": "def (", **{f"test_{n}.py": test for n in range(3)}}
+    survey, _ = survey_of(make_repository(files), ours)
+    assert survey.lines == {"late.py": {2: "7"}}

@@ -95,14 +95,12 @@ class Server:
         seconds: float,
     ) -> list[Any]:
         """One result for each probe, or fewer after `max_failures`, `seconds` or too many deaths."""
-        surveyed = {}
+        surveyed = {self.root + path: number for number, path in enumerate(survey)}
+        swap.compile_survey(surveyed)  # once for all forks
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             for edit in edits:
                 swap.parsed(self.root + edit["path"])
-            for number, path in enumerate(survey):
-                with contextlib.suppress(SyntaxError, RecursionError, OSError):
-                    surveyed[self.root + path] = swap.surveyed(self.root + path, number)
         results: list[Any] = []
         failures = deaths = 0
         deadline = time.monotonic() + seconds
@@ -110,6 +108,7 @@ class Server:
             batch = _next_batch(probes[len(results) :])
             with contextlib.closing(self._fork(edits, surveyed, trace, batch, timeout)) as reports:
                 for report in reports:
+                    swap.imported_late.update(report.pop("imported_late", ()))
                     results.append(report)
                     failures += report["seen"]["outcome"] != "passes"
                     deaths += report["seen"]["outcome"] in ("hangs", "crashes")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
 import copy
 import functools
 import gc
@@ -20,6 +21,8 @@ LINE_BITS = 20
 """A surveyed statement reports its file's number above these bits and its line in them."""
 
 _live: dict[str, list[types.FunctionType]] = {}
+imported_late: set[str] = set()
+"""The surveyed files that only a probe imports."""
 
 
 def index_functions(root: str) -> None:
@@ -31,8 +34,7 @@ def index_functions(root: str) -> None:
 
 
 def _parse(filename: str) -> ast.Module:
-    with open(filename, "rb") as file:
-        return ast.parse(file.read(), filename)
+    return ast.parse(SourceFileLoader("", filename).get_data(filename), filename)  # a test may have mocked `open`
 
 
 parsed = functools.lru_cache(maxsize=32)(_parse)
@@ -40,19 +42,34 @@ parsed = functools.lru_cache(maxsize=32)(_parse)
 
 
 @functools.cache
-def surveyed(filename: str, number: int) -> types.CodeType:
+def _surveyed(filename: str, number: int) -> types.CodeType | None:
     """A module in which every function reports the statements that it runs."""
-    tree = _parse(filename)
-    for chain in _chains(tree.body, []):
-        if not any(isinstance(node, rewrite.DEFINITIONS) for node in chain[:-1]):
-            rewrite.mark_statements(chain[-1], number << LINE_BITS)
-    return _compile(tree, filename)
+    with contextlib.suppress(SyntaxError, RecursionError, OSError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        tree = _parse(filename)
+        for chain in _chains(tree.body, []):
+            if not any(isinstance(node, rewrite.DEFINITIONS) for node in chain[:-1]):
+                rewrite.mark_statements(chain[-1], number << LINE_BITS)
+        return _compile(tree, filename)
+    return None
 
 
-def install_survey(modules: dict[str, types.CodeType]) -> None:
-    for filename, module in modules.items():
-        _replace(filename, dict(_functions_in(module)))
-    _serve_on_import(modules.get)
+def compile_survey(numbers: dict[str, int]) -> dict[str, types.CodeType | None]:
+    """Of these files, those known to be needed: tests may import a small part of a large repository."""
+    return {name: _surveyed(name, numbers[name]) for name in numbers.keys() & {*_live, *imported_late}}
+
+
+def install_survey(numbers: dict[str, int]) -> None:
+    def on_import(filename: str) -> types.CodeType | None:
+        if filename not in numbers:
+            return None
+        imported_late.add(filename)
+        return _surveyed(filename, numbers[filename])
+
+    for filename, module in compile_survey(numbers).items():
+        if module:
+            _replace(filename, dict(_functions_in(module)))
+    _serve_on_import(on_import)
 
 
 def install_edits(root: str, edits: list[dict[str, Any]]) -> None:

@@ -33,7 +33,7 @@ class Stage(NamedTuple):
 def run_probes(
     stage: Stage,
     edits: list[dict[str, Any]],
-    survey: dict[str, types.CodeType],
+    survey: dict[str, int],
     trace: list[str],
     probes: list[dict[str, str]],
 ) -> Iterator[dict[str, Any]]:
@@ -79,6 +79,7 @@ def run_probes(
             "calls": tracer.take(),
             "altered_copy": recorder.altered_copy,
             "imported": list(sys.modules)[known_modules:],
+            "imported_late": list(swap.imported_late),
         }
 
 
