@@ -13,6 +13,7 @@ def main() -> None:
         from tacitly.server.hook import run_hook
 
         run_hook(arguments[1], "--check" in arguments, folder)
+    gc.set_threshold(50_000)  # by default, imports and long lists of lessons are scanned again and again
     try:
         from tacitly.cli.running import run_command
 

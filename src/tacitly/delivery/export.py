@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from tacitly.delivery.telling import printable
 from tacitly.lessons.lesson import Lesson
 from tacitly.project.digest import digest
 from tacitly.project.errors import TacitlyError
@@ -83,8 +84,7 @@ def _line(lesson: Lesson, path: str = "") -> str:
     name = lesson.anchor.partition("::")[2]
     place = "::".join(filter(None, [path, name * (name not in lesson.trigger)]))
     text = "- " + f"`{place}`. " * bool(place) + f"{lesson.trigger.strip().rstrip('.:')}: {lesson.content}"
-    printable = "".join(character if character.isprintable() else " " for character in text)
-    return " ".join(printable.split()).replace("<!--", "<! --")
+    return " ".join(printable(text).split()).replace("<!--", "<! --")
 
 
 def _write_section(file: Path, section: str) -> None:

@@ -78,9 +78,12 @@ def _sentence(note: Note) -> str:
 
 def inert(text: str) -> str:
     """One line, with nothing that could end the list or the host's frame around it."""
-    if not text.isprintable():
-        text = "".join(character if character.isprintable() else " " for character in text)
+    text = printable(text)
     return " ".join((re.sub(_TAG_START, "\u2039", text) if "<" in text else text).split())
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else "".join(character if character.isprintable() else " " for character in text)
 
 
 def _share(part: set[str], whole: set[str]) -> float:

@@ -41,7 +41,7 @@ async def trace_tests(environment: Environment) -> Trace:
         )
     # The tests ran on a copy, so they say nothing of a function that was edited meanwhile.
     graph, trace = Graph.load(environment.repository), tracer.trace
-    fingerprints = {function.id: function.fingerprint for function in graph.functions()}
+    fingerprints = graph.fingerprints()
     edited = {function.id for function in functions if fingerprints.get(function.id) != function.fingerprint}
     trace.calls = {call for call in trace.calls if edited.isdisjoint(call)}
     trace.reached = {test: ran - edited for test, ran in trace.reached.items() if test not in edited}

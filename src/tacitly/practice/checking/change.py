@@ -20,10 +20,18 @@ from tacitly.trials.runtime.rewrite import DEFINITIONS
 
 
 class Change:
-    """`old` holds each changed file's earlier content, or None for a file that is new."""
+    """`old` holds each changed file's earlier content, or None for a file that is new.
+
+    Changes that share `texts` read each present file once between them.
+    """
 
     def __init__(
-        self, environment: Environment, graph: Graph, old: Mapping[str, bytes | None], current_id: Callable[[str], str]
+        self,
+        environment: Environment,
+        graph: Graph,
+        old: Mapping[str, bytes | None],
+        current_id: Callable[[str], str],
+        texts: dict[str, str] | None = None,
     ) -> None:
         self._current_id = current_id
         self.environment = environment
@@ -31,7 +39,7 @@ class Change:
         self.old = old
         self.paths = [path for path in old if is_product_path(path)]
         self.before, self.after = cache(self._before), cache(self._after)
-        self._texts: dict[str, str] = {}
+        self._texts = {} if texts is None else texts
 
     def text(self, path: str) -> str:
         """As it is now; empty where it is gone."""

@@ -33,6 +33,7 @@ class Past:
         self._freshness = freshness
         self._contents = cache(History(environment.repository).versions_of)
         self._fingerprints = cache(_fingerprints)
+        self._texts: dict[str, str] = {}
 
     def change_since(self, family: Family) -> Change:
         """A file whose earlier state git does not have is left out."""
@@ -48,7 +49,7 @@ class Past:
                 if (known := differing.keys() & then) and all(then[id] == differing[id] for id in known):
                     old[path] = content
                     break
-        return Change(self._environment, self._graph, old, self._freshness.current_id)
+        return Change(self._environment, self._graph, old, self._freshness.current_id, self._texts)
 
     def differs(self, id: str, syntax: str) -> bool:
         """Even if only by a rename or a move, which leaves a lesson true and its witness behind."""

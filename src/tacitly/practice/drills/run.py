@@ -74,9 +74,10 @@ async def _prove_unproved(
     """By leaving out something that the lesson's words name."""
     for family in provable(studio, store, only):
         function = studio.by_id[family.lesson.anchor]
+        if family.proofs or not survey.sets_in(function.path, function.first_line, function.end_line):
+            continue
         with suppress(SyntaxError):
-            omissions = [] if family.proofs else fitting(studio.source(function), family.lesson.content)
-            for omission in omissions[:_MAX_FITS]:
+            for omission in fitting(studio.source(function), family.lesson.content)[:_MAX_FITS]:
                 if await _prove(studio, survey, store, family, drill_of(studio, survey, function, omission), report):
                     studio.say(f"Proved lesson {family.lesson.id}: a test fails without {omission.text[:70]}")
                     break
