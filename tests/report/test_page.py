@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import tempfile
 from dataclasses import replace
@@ -45,14 +46,24 @@ def test_the_command_counts_what_it_shows_and_leaves_the_work_tree_clean(make_re
     assert "first-session" not in file.read_text()
 
 
+def test_the_browser_gets_the_page_and_its_words_stay_out_of_the_json(shop, cli, tmp_path, monkeypatch):
+    for name in ("xdg-open", "open"):
+        (tmp_path / name).write_text('#!/bin/sh\necho "Opening $1"')
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    done = cli(shop.repository, "report", "--open", "--json")
+    assert re.search("Opening .*/report.html", done.stderr)
+    assert Path(done.data["path"]).is_file()
+
+
 def test_only_a_report_is_overwritten(shop, tmp_path):
     output = tmp_path / "new folder/página.html"
     assert shop.report(output).path == shop.report(output).path == str(output)
     output.write_text("<!doctype html><title>Mine</title>")
     (link := tmp_path / "link.html").symlink_to(output)
     os.mkfifo(pipe := tmp_path / "pipe")
-    for path in (output, link, pipe, tmp_path):
-        with pytest.raises(TacitlyError, match=r"not a report|is a folder"):
+    for path in (output, link, pipe, tmp_path, output / "inner.html"):
+        with pytest.raises(TacitlyError, match=r"not a report|a folder"):
             shop.report(path)
     assert output.read_text() == "<!doctype html><title>Mine</title>"
     output.write_text("")

@@ -34,6 +34,8 @@ def destination(repository: Repository, output: str | Path | None) -> Path:
     path = Path(output).expanduser().absolute() if output else repository.state_path("local/report.html")
     if path.is_dir():
         raise TacitlyError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
+    if file := next(filter(Path.is_file, path.parents), None):
+        raise TacitlyError(f"{file} is a file, not a folder. Name another place with --output.")
     if path.exists() and not (path.is_file() and _is_replaceable(path)):
         raise TacitlyError(f"{path} exists and is not a report. Remove it, or name another file with --output.")
     return path

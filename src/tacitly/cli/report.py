@@ -1,5 +1,6 @@
 """`report`: a page to look at."""
 
+import os
 from pathlib import Path
 
 import click
@@ -23,6 +24,7 @@ def report(output: str | None, in_browser: bool, as_json: bool) -> None:
     page = project().report(output)
     show(as_json, page, lambda: f"Wrote {page.path}")
     if in_browser:
+        os.dup2(2, 1)  # what a browser prints must not follow the JSON
         click.launch(Path(page.path).as_uri())
 
 
