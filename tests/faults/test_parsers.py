@@ -168,6 +168,21 @@ def test_any_record_or_notebook_is_read_or_refused(tmp_path, record, cells):
         assert read(tmp_path, name, json.dumps(content)) != []
 
 
+def test_a_merge_conflict_in_a_table_is_not_taken_for_signals(tmp_path):
+    (path := tmp_path / "a.csv").write_text("name\n<<<<<<< HEAD\nSpeed\n=======\nPace\n>>>>>>> other\n")
+    with pytest.raises(TacitlyError, match="line 2 starts a merge conflict"):
+        read_path(path, "csv", "a")
+
+
+def test_a_vss_branch_is_one_however_its_type_is_spelt(tmp_path):
+    tree = {"Van": {"type": "Branch.", "children": {"Door": {"type": " Branch"}, "Speed": {"type": "sensor"}}}}
+    assert [entry.kind for entry in read(tmp_path, "a.json", json.dumps(tree)).entries] == [
+        "branch",
+        "branch",
+        "signal",
+    ]
+
+
 def test_a_repeated_name_is_numbered_in_order():
     names = []
     for _ in range(20):

@@ -2,12 +2,15 @@
 
 import json
 import os
+import random
+import re
 import subprocess
 import sys
 from importlib import import_module
 
 import pytest
 
+from tacitly.delivery.desk import Desk
 from tacitly.delivery.events import Event
 
 HOSTS = ["claude", "codex", "gemini", "copilot", "cursor", "opencode", "openhands"]
@@ -193,6 +196,30 @@ def convert(make_repository):
 def test_events_are_faithful(host, payload, expected, convert):
     found = convert(host, payload)
     assert (found and found._replace(transcript="")) == expected
+
+
+ODD = ["\0", "\ud800", "\n", "\r", "'", '"', "{", "*", "~", ":", "../", "9" * 30, "\u0663", "/" * 5000, A, f"{A}:7:"]
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_odd_text_in_a_tool_call_is_no_fault(host, make_repository):
+    repository, chance = make_repository({A: "def f(): return 1"}), random.Random(0)
+    desk = Desk(repository)
+
+    def oddly(value, key=""):
+        if isinstance(value, dict):
+            return {name: oddly(inner, name) for name, inner in value.items()}
+        if not isinstance(value, str) or not re.search(
+            "(?i)path|command|text|prompt|str|content|out|pattern|message", key
+        ):
+            return value
+        at = chance.randint(0, len(value))
+        return value[:at] + "".join(chance.choices(ODD, k=chance.randrange(3))) + value[at:]
+
+    for payload, _ in CASES[host] * int(os.environ.get("TACITLY_TEST_EXAMPLES", 5)):
+        payload = json.loads(json.dumps(COMMON[host] | oddly(payload)).replace("ROOT", str(repository.root)))
+        found = adapter(host).event_from(payload)
+        assert not found or desk.respond(found) == ""
 
 
 def test_names_the_transcript_of_the_agent_at_work(convert, monkeypatch):

@@ -88,6 +88,10 @@ def test_the_index_follows_edits_and_removals(make_repository):
     ("text", "problem"),
     [
         (f"<<<<<<< HEAD\n{FORMAT_1}", "line 1"),
+        (
+            f"reason = '''\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n'''\n{FORMAT_1}",
+            "line 2 starts a merge conflict",
+        ),
         (FORMAT_1.replace("format = 1", "format = 2"), "needs a newer Tacitly"),
         (FORMAT_1.replace('"active"', '"asleep"'), "`status`"),
         (FORMAT_1.replace("status =", "staus ="), "`staus`"),
@@ -100,6 +104,11 @@ def test_a_damaged_file_is_named_and_never_overwritten(make_repository, text, pr
     assert (store.all(), store.add(LESSON)) == ([], False)
     assert problem in store.problems[0][1]
     assert (repository.root / PATH).read_text() == text
+
+
+def test_a_status_may_be_typed_in_any_case(make_repository):
+    [lesson] = LessonStore(make_repository({PATH: FORMAT_1.replace('"active"', '"Retired "')})).all()
+    assert lesson.status == "retired"
 
 
 def test_a_cloned_link_cannot_redirect_writes(make_repository, tmp_path):

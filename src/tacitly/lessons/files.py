@@ -10,6 +10,7 @@ from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
 from tacitly.lessons.lesson import Lesson
+from tacitly.project.conflicts import refuse_conflict
 from tacitly.project.secrets import redact
 from tacitly.project.writing import write_whole
 
@@ -24,7 +25,10 @@ def read_lesson(path: Path) -> Lesson:
     """Raises ValueError, with the cause, for a file that is not a lesson."""
     if path.is_symlink() or path.stat().st_size > _MAX_BYTES:
         raise ValueError("a lesson must be a plain file of at most 1 MB")
-    fields = tomllib.loads(path.read_text("utf-8-sig"))
+    refuse_conflict(text := path.read_text("utf-8-sig"))
+    fields = tomllib.loads(text)
+    if isinstance(fields.get("status"), str):
+        fields["status"] = fields["status"].strip().lower()
     version = fields.pop("format", None)
     if version != FORMAT:
         is_newer = isinstance(version, int) and version > FORMAT

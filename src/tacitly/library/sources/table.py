@@ -12,6 +12,7 @@ from typing import Any
 from tacitly.library.entries import Contents, Documentation, Entry
 from tacitly.library.sources.files import read_text, slug, unused
 from tacitly.library.sources.numbers import decimal_marks, number
+from tacitly.project.conflicts import refuse_conflict
 from tacitly.project.errors import TacitlyError
 
 _HEADINGS = {
@@ -42,6 +43,10 @@ _CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
 
 def read_table(path: Path, prefix: str) -> Contents:
     text, problems = unicodedata.normalize("NFC", _CONTROL.sub("", read_text(path))), []
+    try:
+        refuse_conflict(text)
+    except ValueError as error:
+        raise TacitlyError(f"{path}: {error}.") from error
     delimiter, rows = _records(path, text)
     marks = decimal_marks((row[column] for row in rows.values() for column in _NUMERIC if column in row), delimiter)
     entries: dict[str, Entry] = {}

@@ -30,6 +30,7 @@ def _entries(nodes: Any, parent: str) -> Iterator[Entry]:
             raise ValueError(f"`{parent}{name}` has no `type`.")
         summary, comment, deprecation = (" ".join(str(node.get(key) or "").split()) for key in _PROSE)
         facts = {_RENAMED.get(key, key): node[key] for key in sorted(node) if key not in (*_PROSE, "children", "uuid")}
-        kind: Kind = "signal" if "datatype" in node or node["type"] not in ("branch", "struct") else "branch"
+        is_branch = node.get("children") or str(node["type"]).strip().lower() in ("branch", "struct")
+        kind: Kind = "branch" if is_branch and "datatype" not in node else "signal"
         yield Entry(parent + name, kind, Documentation(summary, comment, deprecated=deprecation), facts=facts)
         yield from _entries(node.get("children") or {}, f"{parent}{name}.")
