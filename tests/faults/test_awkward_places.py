@@ -59,12 +59,13 @@ def go_through(repository, odd_files):
 
 def test_odd_names_and_link_loops(make_repository):
     odd = ["shop/caf\u00e9 cr\u00e8me.py", "shop/new\nline.py", "shop/-it's [x].py"]
-    odd += [os.fsdecode(b"shop/caf\xe9.py")] * (sys.platform == "linux")
+    odd += [os.fsdecode(b"shop/caf\xe9." + kind) for kind in (b"py", b"md")] * (sys.platform == "linux")
     name = "mes \u00e9t\u00e9s: 100% #1?" + os.fsdecode(b"\xff") * (sys.platform == "linux")
     repository = make_repository(learned.FILES | dict.fromkeys(odd, "def odd(): return 1\n"), name=name)
     for link, target in {"shop/a.py": "b.py", "shop/b.py": "a.py", "shop/up": "..", "loop": "loop"}.items():
         (repository.root / link).symlink_to(target)
     go_through(repository, odd)
+    assert "is not UTF-8" in tacitly(repository, "lessons", "show", os.fsdecode(b"\xe9"), code=2).stderr
     for command in (["library", "add"], ["library", "remove"], ["cases", "add"], ["brief"], ["-C"]):
         tacitly(repository, *command, "shop/a.py", *["graph"] * (command == ["-C"]), code=2)
 

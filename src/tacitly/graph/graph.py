@@ -132,7 +132,10 @@ class Graph:
         return database
 
     def _functions(self, condition: str, *parameters: str) -> list[Function]:
-        return [_function(row) for row in self._database.execute(_FUNCTIONS.format(condition), parameters)]
+        try:
+            return [_function(row) for row in self._database.execute(_FUNCTIONS.format(condition), parameters)]
+        except UnicodeEncodeError:  # a file whose name is not UTF-8 is never indexed
+            return []
 
 
 def _function(row: tuple[Any, ...]) -> Function:

@@ -37,6 +37,8 @@ def explanation(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError):
         return f"{error}. {_ADVICE[error.errno]}" if error.errno in _ADVICE else str(error)
+    if isinstance(error, UnicodeEncodeError) and error.encoding == "utf-8":
+        return f"{error.object[max(error.start - 60, 0) : error.end + 20]!a} is not UTF-8. Rename or retype it."
     if isinstance(error, ExceptionGroup):
         return explanation(error.exceptions[0])
     if advice := _DATABASE_ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):

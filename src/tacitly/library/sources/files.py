@@ -29,7 +29,7 @@ def require_size(path: Path) -> None:
 
 
 def files_below(folder: Path) -> Iterator[Path]:
-    """In order, without hidden folders, build products, environments and links that lead out."""
+    """In order, without hidden folders, build products, environments, unprintable names or links that lead out."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(
             name
@@ -38,7 +38,8 @@ def files_below(folder: Path) -> Iterator[Path]:
         )
         for name in sorted(names):
             path = Path(parent, name)
-            if name[0] != "." and path.is_file() and (not path.is_symlink() or folder in path.resolve().parents):
+            is_plain = name[0] != "." and str(path)[len(str(folder)) :].isprintable()
+            if is_plain and path.is_file() and (not path.is_symlink() or folder in path.resolve().parents):
                 yield path
 
 
