@@ -3,7 +3,9 @@
 import json
 import multiprocessing
 import os
+import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -53,6 +55,15 @@ def hook(repository, conversation="one", **payload):
     """What Claude Code is told."""
     payload = json.dumps({"session_id": conversation, "cwd": str(repository.root), **payload})
     return tacitly(repository, "hook", "claude", stdin=payload).stdout
+
+
+def own_mounts():
+    """The start of a command line whose mounts no other process sees."""
+    import pytest
+
+    if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:
+        pytest.skip("no mount namespace")
+    return ["unshare", "-rm"]
 
 
 def _run(root, arguments, variables, streams):

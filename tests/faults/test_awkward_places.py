@@ -8,7 +8,7 @@ import sys
 
 import learned
 import pytest
-from forked import hook, tacitly
+from forked import hook, own_mounts, tacitly
 
 COMMAND = [sys.executable, "-m", "tacitly"]
 NESTED = {
@@ -97,8 +97,6 @@ def test_a_closed_pipe_and_a_narrow_locale_are_quiet(make_repository):
 
 @pytest.mark.parametrize("was_used", [False, True])
 def test_a_read_only_checkout_can_be_read_and_checked(make_repository, was_used):
-    if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:
-        pytest.skip("no mount namespace")
     repository = learned.learned(make_repository)
     (repository.root / "van.csv").write_text("name\nSpeed\n")
     tacitly(repository, "library", "add", "van.csv") if was_used else shutil.rmtree(repository.local_folder)
@@ -106,7 +104,7 @@ def test_a_read_only_checkout_can_be_read_and_checked(make_repository, was_used)
 
     def read_only(*arguments, stdin=""):
         script = 'mount --bind -o ro "$0" "$0" && cd "$0" && exec "$@"'
-        command = ["unshare", "-rm", "sh", "-c", script, repository.root, *COMMAND, *arguments]
+        command = [*own_mounts(), "sh", "-c", script, repository.root, *COMMAND, *arguments]
         return subprocess.run(command, input=stdin, capture_output=True, text=True)
 
     if was_used:

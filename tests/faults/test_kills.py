@@ -1,7 +1,6 @@
 """A few moments of benchmarks/faults.py, and the moments that chance seldom finds."""
 
 import json
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import learned
 import pytest
-from forked import Command, tacitly
+from forked import Command, own_mounts, tacitly
 
 from tacitly import Project
 from tacitly.delivery.installing.changes import Changes
@@ -30,9 +29,25 @@ def test_a_killed_command_is_finished_by_the_next():
 
 
 def test_a_full_disk_is_named_and_damages_nothing():
-    if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:
-        pytest.skip("no mount namespace")
-    measured("unshare", "-rm", *BENCHMARK, "2", "--disk", "--only", "model", "install")
+    measured(*own_mounts(), *BENCHMARK, "2", "--disk", "--only", "install")
+
+
+def test_an_answer_that_arrives_on_a_full_disk_is_kept(tmp_path):
+    script = """if True:
+        import os, shutil
+        from tacitly.models.questions import Question
+        from tacitly.models.queue import Queue
+        from tacitly.project.repository import Repository
+        queue = Queue(Repository("."))
+        queue.post("paid", Question("one", "task", "", "prompt", None))
+        os.write(os.open("filler", os.O_CREAT | os.O_WRONLY), bytes(shutil.disk_usage(".").free))
+        queue.record("one", "x" * 50_000)
+        print(len(queue.answer_to("one")), flush=True)
+        queue.post("paid", Question("two", "task", "", "prompt", None))
+    """
+    on_small_disk = ["sh", "-c", 'mount -t tmpfs -o size=4m tmpfs "$0" && cd "$0" && exec "$@"', tmp_path]
+    done = subprocess.run([*own_mounts(), *on_small_disk, sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "50000\n" and "No space left" in done.stderr, done.stderr
 
 
 def learning(repository, scratch):

@@ -1,5 +1,6 @@
 """What the agent can do in a copy of the repository: search, read, edit and run."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -96,7 +97,7 @@ class Tools:
         return self._result(f"{finished.stdout}{finished.stderr}\n{ending}".strip(), {}, command)
 
     def _file(self, path: str) -> Path:
-        file = (self._folder / path).resolve()
+        file = Path(os.path.realpath(self._folder / path))
         if not file.is_relative_to(self._folder):
             raise ValueError("it is outside the workspace")
         if file.exists() and not file.is_file():

@@ -143,7 +143,7 @@ class Cases:
 
     def _path(self, name: str | Path) -> Path:
         paths = [base / os.path.expanduser(name) for base in (self._repository.root, Path.cwd())]
-        return next((path for path in paths if path.exists()), paths[0]).resolve()
+        return Path(os.path.realpath(next((path for path in paths if path.exists()), paths[0])))
 
     def _from_root(self, found: Candidate | Rejected) -> Candidate | Rejected:
         """So that a case still names its file when the repository has moved."""

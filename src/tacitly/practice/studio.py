@@ -206,7 +206,8 @@ class Studio:
     ) -> Callable[[], Awaitable[Workspace]]:
         """A copy for questions about `function`, whole or as `fill` makes it. It outlives a run that has to wait."""
         environment = self.lab.environment
-        folder = self._workspaces(function, masked=fill is not None) / environment.repository.root.name
+        name = re.sub("[:\ud800-\udfff]", "_", environment.repository.root.name)  # it goes into PYTHONPATH and a prompt
+        folder = self._workspaces(function, masked=fill is not None) / name
 
         async def make() -> Workspace:
             if not folder.exists():

@@ -67,7 +67,7 @@ class Repository:
     def __init__(self, root: str | Path, patience: float = 60) -> None:
         self.patience = patience
         """How many seconds to wait for a database that another process is writing."""
-        self.root = Path(root).resolve()
+        self.root = Path(os.path.realpath(root))
         if not self.root.is_dir():
             raise TacitlyError(f"{root} is not a folder.")
 

@@ -51,7 +51,10 @@ def _parsed(content: bytes, cache: Path) -> dict[str, Any]:
         return dict(json.loads(cache.read_bytes())[checksum(content)])
     import tomllib
 
-    values = tomllib.loads(content.decode("utf-8-sig"))
+    from tacitly.project.conflicts import refuse_conflict
+
+    refuse_conflict(text := content.decode("utf-8-sig"))
+    values = tomllib.loads(text)
     with suppress(OSError, TypeError):  # a date is no setting, and is refused later
         cache.write_text(json.dumps({checksum(content): values}))
     return values
