@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 import re
 import sys
@@ -69,3 +70,18 @@ def test_the_queue_is_worked_to_its_end(make_repository):
 
     served(project.repository, talk)
     assert shop.LESSON["content"] in project.brief(shop.ADD).text
+
+
+def test_a_damaged_index_is_built_again_and_a_link_loop_is_an_error(make_repository):
+    repository = learned(make_repository)
+    (repository.root / "loop.py").symlink_to("loop.py")
+    gc.collect()  # closes this process's connections
+    for name in ("graph.db", "lessons.db"):
+        content = (file := repository.local_folder / name).read_bytes()
+        file.write_bytes(content[:4096] + b"\xff" * (len(content) - 4096))
+
+    async def talk(call):
+        assert "resets `_sum`" in await call("brief", target="Cart.add")
+        assert "loop.py is not a file" in await call("brief", fails=True, target="loop.py")
+
+    served(repository, talk)

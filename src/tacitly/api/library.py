@@ -127,7 +127,7 @@ class Library:
 
     def source(self, name: str) -> Source:
         root, sources = self._repository.root, self.sources()
-        places = {(base / os.path.expanduser(name)).resolve() for base in (Path.cwd(), root)}
+        places = {Path(os.path.realpath(base / os.path.expanduser(name))) for base in (Path.cwd(), root)}
         matches = [
             *(source for source in sources if _plain(name) in map(_plain, (source.name, source.distribution or "/"))),
             *(source for source in sources if source.kind != "package" and root / source.name in places),

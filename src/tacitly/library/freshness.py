@@ -8,7 +8,7 @@ from tacitly.library.entries import Source
 from tacitly.library.sources.files import files_below
 from tacitly.project.digest import digest
 
-_READERS = 3
+_READERS = 4
 """Raise it when a reader gives something new, so that what users hold is read again."""
 
 
