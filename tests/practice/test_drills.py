@@ -47,6 +47,27 @@ def test_with_no_tests_and_no_model_it_says_what_would_help(make_repository, cli
     assert done.stderr.count("With --model") == 1
 
 
+def one_rule_in(make_repository, wrapped, usual, odd, header=""):
+    """Two functions wrap their argument, which matters for one test in four."""
+    source = f"{header}KNOWN = {{{usual!r}}}\ndef tidy(x):\n    return {wrapped}\n"
+    source += "".join(f"def {name}(x):\n    return tidy(x) in KNOWN\n" for name in ("first", "second"))
+    tests = "from a import *\n" + "".join(
+        f"def test_{n}():\n    assert first({usual if n else odd!r}) == second({usual!r})\n" for n in range(4)
+    )
+    project = Project(make_repository({"a.py": source, "b.py": "def f(): ...", "test_a.py": tests}, name=str(odd)).root)
+    return project.learn(Options(python=sys.executable)).lessons
+
+
+def test_a_wrapper_of_text_teaches_and_one_of_whole_numbers_does_not(make_repository):
+    assert one_rule_in(make_repository, "x & 7", 1, 9) == []
+    assert len(one_rule_in(make_repository, "x.lower()", "a", "A")) == 1
+
+
+def test_generated_code_teaches_nothing(make_repository):
+    header = "# Copyright\n\n# AUTO-GENERATED from a.proto\n# DO NOT EDIT MANUALLY\n"
+    assert one_rule_in(make_repository, "x.lower()", "a", "A", header) == []
+
+
 def test_each_kind_of_omission():
     source = "def f(self, é):\n    self.x = 'é'; bus.send(wrap(é), retry=self.retry)\n    return {'a': 1, 'b': 2}"
     found = {(one.kind, one.subject): one.applied_to(source) for one in omissions(parse_definition(source))}

@@ -30,6 +30,7 @@ from tacitly.trials.runtime.rewrite import Definition, body_of, parse_definition
 from tacitly.trials.survey import Survey, extend_survey
 
 T = TypeVar("T")
+_GENERATED = re.compile(rb"(?is)@generated|generated.{0,200}do not (edit|modify)|do not (edit|modify).{0,200}generated")
 _FIXTURE = re.compile(r"(setUp|tearDown|asyncSetUp|asyncTearDown)(Class|TestData)?")
 _SHOWN_NEIGHBOURS = 6
 _NAMED_NEIGHBOURS = 16
@@ -65,7 +66,9 @@ class Studio:
     def functions(self) -> list[Function]:
         """Those that may be learned from."""
         is_excluded = ignore_rules(self.settings.exclude)
-        paths = {p for p in self.lab.environment.sources if not is_excluded(p)}
+        paths = {
+            p for p in self.lab.environment.sources if not (is_excluded(p) or _is_generated(self.lab.original / p))
+        }
         return [
             function
             for function in self.graph.functions()
@@ -225,3 +228,8 @@ class Studio:
     def _workspaces(self, function: Function, masked: bool) -> Path:
         base = scratch_folder(self.lab.environment.repository, "workspaces")
         return base / digest(function.id, self.source(function), masked)
+
+
+def _is_generated(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return _GENERATED.search(stream.read(1500)) is not None

@@ -11,7 +11,9 @@ from tacitly.trials.runtime.rewrite import HIT, Definition, blocks, body_of
 
 Kind = Literal["write", "call", "wrapper", "keyword", "key"]
 _PRIMARY = ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.Dict
-_TYPE_CHECK = f"lambda bare, new: {HIT}(isinstance(bare, type(new)) or callable(bare) and callable(new)) or new"
+# Whole numbers stand for squares, masks and flags alike, so their type says nothing.
+_IS_ALIKE = "isinstance(bare, type(new)) and not isinstance(new, int) or callable(bare) and callable(new)"
+_TYPE_CHECK = f"lambda bare, new: {HIT}({_IS_ALIKE}) or new"
 _MUTATORS = {
     *("append", "appendleft", "extend", "insert", "add", "update", "setdefault"),
     *("pop", "popleft", "remove", "discard", "clear", "sort", "reverse"),
