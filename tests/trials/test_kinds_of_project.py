@@ -40,6 +40,7 @@ SHOP = {
             return sum(order.pence for order in Order.objects.all())
     """,
     "shop/tests.py": """
+        from django.contrib.auth.hashers import make_password
         from django.test import TestCase
         from shop.models import Order, takings
 
@@ -50,6 +51,7 @@ SHOP = {
 
             def test_none(self):
                 self.assertEqual(takings(), 0)
+                self.assertRegex(make_password("x"), "^md5")
     """,
 }
 # Its connection stands for one to a server, which the sandbox cannot reach.

@@ -61,6 +61,7 @@ def set_up_databases(session: Any) -> str:
     try:
         if items and settings and settings.configured:
             _use_memory_databases()
+            _hash_passwords_quickly()
             session._setupstate.setup(session)
             items[0]._request.getfixturevalue("django_db_setup")
     except Exception as error:
@@ -74,6 +75,7 @@ def _run_test_command(script: str, when_ready: Callable[[], None]) -> None:
     def run_tests(runner: Any, *_: Any, **__: Any) -> None:
         runner.verbosity, runner.interactive, runner.parallel = 0, False, 0
         _use_memory_databases()
+        _hash_passwords_quickly()
         runner.setup_test_environment()
         runner.setup_databases()
         when_ready()
@@ -95,6 +97,13 @@ def _use_memory_databases() -> None:
         if "sqlite" not in database["ENGINE"] and not database["ENGINE"].endswith((".dummy", ".spatialite")):
             database.update(ENGINE=_SQLITE, NAME=f"{alias}.sqlite3", OPTIONS={})
             del connections[alias]
+
+
+def _hash_passwords_quickly() -> None:
+    """As Django advises for tests: by default, each user that one creates costs a third of a second."""
+    conf = importlib.import_module("django.conf")
+    if (usual := conf.settings.PASSWORD_HASHERS) == conf.global_settings.PASSWORD_HASHERS:
+        conf.settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *usual]
 
 
 def _search(pattern: str, *places: str) -> tuple[str, re.Match[str]] | None:
