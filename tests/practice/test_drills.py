@@ -68,6 +68,11 @@ def test_generated_code_teaches_nothing(make_repository):
     assert one_rule_in(make_repository, "x.lower()", "a", "A", header) == []
 
 
+def test_when_the_drills_are_done_it_goes_on_to_the_tests_that_it_had_no_time_for(make_repository, monkeypatch):
+    monkeypatch.setattr("tacitly.practice.learn._SURVEY_SHARE", 1e-9)
+    assert len(one_rule_in(make_repository, "x.lower()", "a", "A")) == 1
+
+
 def test_each_kind_of_omission():
     source = "def f(self, é):\n    self.x = 'é'; bus.send(wrap(é), retry=self.retry)\n    return {'a': 1, 'b': 2}"
     found = {(one.kind, one.subject): one.applied_to(source) for one in omissions(parse_definition(source))}

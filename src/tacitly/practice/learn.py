@@ -38,7 +38,7 @@ async def learn(environment: Environment, options: Options, say: Callable[[str],
     options = replace(options, only=tuple(find_function(graph, name).id for name in options.only))
     survey_seconds = limit.seconds * _SURVEY_SHARE if limit.seconds else _SURVEY_SECONDS
     async with Lab(environment, settings.probe_seconds) as lab:
-        studio = Studio(graph, settings, lab, Journal(repository), say, survey_seconds, not options.model)
+        studio = Studio(graph, settings, lab, Journal(repository), say, survey_seconds)
         studio.require_practicable(options.only)
         verification = Verification(studio)
         with suppress(TimeoutError):  # what is left stays stale

@@ -56,8 +56,6 @@ class Studio:
     journal: Journal
     say: Callable[[str], None]
     survey_seconds: float
-    surveys_further: bool = False
-    """Whether to go on to the tests that an earlier run did not reach. A model's questions must stay the same."""
     _lines: dict[str, list[str]] = field(default_factory=dict)
     _calls: dict[str, list[Edge]] = field(default_factory=dict)
     _flows: dict[str, list[Edge]] = field(default_factory=dict)
@@ -174,18 +172,24 @@ class Studio:
 
     @cached_property
     def _survey(self) -> asyncio.Task[Survey]:
-        return asyncio.create_task(self._take_survey())
+        async def take() -> Survey:
+            return self.journal.get("survey", self._survey_key, Survey) or await self.survey_further(Survey())
 
-    async def _take_survey(self) -> Survey:
-        key = digest(self._state, self.survey_seconds)
-        survey = self.journal.get("survey", key, Survey)
-        if survey and not (self.surveys_further and survey.unreached):
-            return survey
-        await extend_survey(survey := survey or Survey(), self.lab, self.survey_seconds)
+        return asyncio.create_task(take())
+
+    @property
+    def _survey_key(self) -> str:
+        return digest(self._state, self.survey_seconds)
+
+    async def survey_further(self, survey: Survey) -> Survey:
+        is_first = not survey.collected
+        await extend_survey(survey, self.lab, self.survey_seconds)
         self.journal.forget("survey")
-        self.journal.put("survey", key, survey)
+        self.journal.put("survey", self._survey_key, survey)
         async with self.lab.runner() as runner:
-            lines = [f"Tests left out: {path}: {problem}" for path, problem in list(runner.problems.items())[:3]]
+            lines = [
+                f"Tests left out: {path}: {problem}" for path, problem in list(runner.problems.items())[: 3 * is_first]
+            ]
         lines += [survey.summary()] * bool(survey.collected)
         for line in [*lines, *remedies(lines, self.lab.environment)]:
             self.say(line)

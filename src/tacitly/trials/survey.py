@@ -36,7 +36,7 @@ class Survey:
         lines = [f"Tests: {len(self.tests)} of {self.collected} ran and passed in the sandbox."]
         for ending, count in failures.most_common(1):
             lines.append(f"{failures.total()} did not pass{f'. {count} of them' * (len(failures) > 1)}: {ending}")
-        lines += [f"{self.unreached} were not reached in time. More --minutes runs more."] * (self.unreached > 0)
+        lines += [f"{self.unreached} were not reached in time, so far."] * (self.unreached > 0)
         return "\n".join(lines)
 
     def running(self, path: str, line: int) -> int:

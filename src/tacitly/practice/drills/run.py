@@ -30,7 +30,13 @@ async def learn_by_drills(studio: Studio, only: tuple[str, ...], limit: TimeLimi
     harvest = Harvest(studio, report, "drills")
     try:
         async with limit.until(_DRILL_SHARE):
-            await _drill(studio, only, harvest, report)
+            survey = await studio.survey()
+            await _drill(studio, survey, only, harvest, report)
+            while survey.unreached > 0:
+                await _drill(studio, await studio.survey_further(survey), only, harvest, report)
+            if not survey.tests:
+                report.failed = True
+                studio.say("Drills need passing tests, and there are none. `tacitly doctor` may show why.")
     except TimeoutError:
         report.stopped = TIME_IS_UP
     # A drill's lesson names every function that it concerns, so one hop reaches them all.
@@ -38,11 +44,7 @@ async def learn_by_drills(studio: Studio, only: tuple[str, ...], limit: TimeLimi
     return report
 
 
-async def _drill(studio: Studio, only: tuple[str, ...], harvest: Harvest, report: Report) -> None:
-    survey = await studio.survey()
-    if not survey.tests:
-        report.failed = True
-        studio.say("Drills need passing tests, and there are none. `tacitly doctor` may show why.")
+async def _drill(studio: Studio, survey: Survey, only: tuple[str, ...], harvest: Harvest, report: Report) -> None:
     tried, taught = set(studio.journal.keys("drilled")), {lesson.id for lesson in harvest.store.all()}
     by_rule: dict[str, list[Drill]] = defaultdict(list)
     await _prove_unproved(studio, survey, harvest.store, only, report)
