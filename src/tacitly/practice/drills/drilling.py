@@ -13,6 +13,7 @@ from tacitly.trials.survey import Survey
 
 _MAX_TESTS = 80
 _TEST_SECONDS = 1.0
+_PATIENCE_SECONDS = 5.0
 _QUIET_SHARE = 0.3
 _MAX_READERS = 3
 # Whoever made the mistake would see these at once, and needs no lesson.
@@ -58,8 +59,9 @@ async def _screen(studio: Studio, survey: Survey, drill: Drill, wrong: str) -> F
     async def run(source: str, probes: list[Probe], max_failures: int) -> list[Run]:
         async with studio.lab.runner() as runner:
             edits = [Edit(function.path, function.line, source)]
-            timeout = timeout_for(seconds, studio.lab.probe_seconds)
-            return await runner.run(probes, edits, timeout=timeout, max_failures=max_failures)
+            # In a service, most omissions leave a test waiting, and one such test ends the drill.
+            timeout = min(timeout_for(seconds, studio.lab.probe_seconds), _PATIENCE_SECONDS + 2 * seconds)
+            return await runner.run(probes, edits, timeout=timeout, max_failures=max_failures, seconds=timeout)
 
     tolerated = max(1, int(len(tests) * _QUIET_SHARE))
     runs = await run(wrong, tests, tolerated + 1)

@@ -64,6 +64,7 @@ def set_up_databases(session: Any) -> str:
             _hash_passwords_quickly()
             session._setupstate.setup(session)
             items[0]._request.getfixturevalue("django_db_setup")
+            _import_views()
     except Exception as error:
         return describe_error(error)
     return ""
@@ -78,6 +79,7 @@ def _run_test_command(script: str, when_ready: Callable[[], None]) -> None:
         _hash_passwords_quickly()
         runner.setup_test_environment()
         runner.setup_databases()
+        _import_views()
         when_ready()
 
     importlib.import_module("django.test.runner").DiscoverRunner.run_tests = run_tests
@@ -102,8 +104,14 @@ def _use_memory_databases() -> None:
 def _hash_passwords_quickly() -> None:
     """As Django advises for tests: by default, each user that one creates costs a third of a second."""
     conf = importlib.import_module("django.conf")
-    if (usual := conf.settings.PASSWORD_HASHERS) == conf.global_settings.PASSWORD_HASHERS:
+    if (usual := list(conf.settings.PASSWORD_HASHERS))[:1] == conf.global_settings.PASSWORD_HASHERS[:1]:
         conf.settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", *usual]
+
+
+def _import_views() -> None:
+    """The first request of every fork would do it again."""
+    with contextlib.suppress(Exception):
+        importlib.import_module(importlib.import_module("django.conf").settings.ROOT_URLCONF)
 
 
 def _search(pattern: str, *places: str) -> tuple[str, re.Match[str]] | None:
