@@ -168,7 +168,8 @@ def test_german_compounds_are_spelled_out_and_english_words_are_not():
 
 def test_the_command(library, cli, tmp_path):
     assert cli(library, "retrieve", "address label", "--top", "1", "--json").data["entries"][0]["id"] == PARCELS[3].id
-    assert cli(library, "retrieve", "xyzzy", code=1).stdout == ""
+    nothing = cli(library, "retrieve", "xyzzy", code=1)
+    assert nothing.stdout == "" and "Nothing fits" in nothing.stderr
     batch = tmp_path / "tasks.jsonl"
     batch.write_bytes(b'\xef\xbb\xbf{"task": "address label"}\r\n\r\n{"task": "where is a shipment", "id": 2}\r\n')
     results = [json.loads(line) for line in cli(library, "retrieve", "--batch", batch).stdout.splitlines()]

@@ -33,10 +33,12 @@ def retrieve(
     tasks = read_tasks(batch.read(), batch.name) if batch else [text or ""]
     if options.model == "work":
         say("Waiting for your agent to run `tacitly work next`.")
-    is_any_found = False
-    for result in project().retriever.retrieve_all(tasks, top, cases, recipe, options):
+    is_any_found, retriever = False, project().retriever
+    for result in retriever.retrieve_all(tasks, top, cases, recipe, options):
         show(as_json or bool(batch), result, result.text.strip)
         is_any_found |= bool(result.text)
+    if text and not (is_any_found or retriever.is_empty):
+        say("Nothing fits that. `tacitly library list` shows what was searched.")
     sys.exit(0 if is_any_found or not tasks else 1)
 
 
