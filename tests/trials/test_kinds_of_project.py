@@ -203,6 +203,17 @@ def test_slow_tests_do_not_use_up_the_time_and_what_is_left_is_said(make_reposit
     assert f"{40 - len(survey.tests)} were not reached in time" in survey.summary()
 
 
+def test_an_uninitialised_array_is_the_same_in_every_trial(make_repository, ours):
+    test = """
+        import numpy
+
+        def test_it():
+            numpy.full(9, 7.0)
+            assert not numpy.empty(9).any() and numpy.empty(1, object)[0] is None
+    """
+    assert survey_of(make_repository({"test_a.py": test}), ours)[0].tests == ["test_a.py::test_it"]
+
+
 def test_a_further_survey_adds_to_the_first(make_repository, ours):
     files = {
         "a.py": "def f():\n    return 1",

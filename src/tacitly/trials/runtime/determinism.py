@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import functools
 import os
 import random
 import sys
@@ -23,6 +24,25 @@ def seed_randomness(name: str) -> None:
     generator = getattr(sys.modules.get("torch"), "default_generator", None)
     if generator is not None:
         generator.manual_seed(0)
+
+
+def clear_new_arrays() -> None:
+    """`numpy.empty` holds whatever was in memory, which any edit changes. Numba knows it only as the original."""
+    numpy = sys.modules.get("numpy")
+    if numpy is None or "numba" in sys.modules:
+        return
+
+    def cleared(make: Any) -> Any:
+        @functools.wraps(make)
+        def empty(*arguments: Any, **choices: Any) -> Any:
+            array = make(*arguments, **choices)
+            if type(array) is numpy.ndarray and array.dtype.kind in "biufc":
+                array.fill(0)
+            return array
+
+        return empty
+
+    vars(numpy).update({name: cleared(vars(numpy)[name]) for name in ("empty", "empty_like") if name in vars(numpy)})
 
 
 def freeze_clock(modules: list[types.ModuleType]) -> None:

@@ -45,6 +45,7 @@ def run_probes(
         for _ in probes:
             yield {"seen": {"outcome": "cannot be loaded", "message": message_of(error)}}
         return
+    determinism.clear_new_arrays()
     tracer = Tracer(stage.root, trace)
     is_watched = any(edit["watch"] for edit in edits) or len(probes) == 1  # a batch must stay quick
     for probe, following in zip(probes, [*probes[1:], {"name": ""}]):
