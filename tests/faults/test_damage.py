@@ -5,7 +5,7 @@ import os
 import random
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 
 import learned
 import pytest
@@ -62,7 +62,7 @@ def answers(repository, conversation):
 def settled_files(repository):
     """With their logs written back, so that the damage is to what is read."""
     for file in repository.local_folder.glob("*.db"):
-        with closing(sqlite3.connect(file)) as database:
+        with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(file)) as database:  # it may not have been read
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     return sorted(repository.local_folder.iterdir())
 
@@ -80,8 +80,8 @@ def test_what_is_derived_is_built_again(repository):
                 file.write_bytes(damage(file.read_bytes(), chance))
             assert answers(repository, str(chance.random())) == expected, (name, chosen)
             if SEEDS:
-                settled_files(repository)
-                shutil.copytree(spare, repository.local_folder, dirs_exist_ok=True)
+                shutil.rmtree(repository.local_folder)
+                spare.rename(repository.local_folder)
     (repository.local_folder / "library.json").write_bytes(b"\xff")
     assert answers(repository, "last") == expected
     assert "local" not in learned.git(repository, "status", "--porcelain", "--untracked-files=all")

@@ -123,6 +123,7 @@ def test_rewriting_newer_syntax_keeps_meaning_and_lines(fields, prefix):
 
 
 @seeded
+@example("__interpolated_0__")
 @given(joined(*"{}[]()'\"\n:=,! ", "f'", "t'", "type ", "A", "def f", "except ", "try:", "__interpolated_0__", most=14))
 def test_any_source_parses_or_is_a_syntax_error(source):
     with suppress(SyntaxError):

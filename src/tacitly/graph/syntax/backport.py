@@ -2,12 +2,11 @@
 
 import ast
 import re
+import zlib
 from collections.abc import Iterator
 
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser
-
-_PLACEHOLDER = re.compile(r"__interpolated_(\d+)__")
 
 Edit = tuple[int, int, bytes]
 
@@ -31,6 +30,8 @@ class _Rewriter(ast.NodeTransformer):
     def __init__(self, text: bytes) -> None:
         self._text = text
         self._lifted: list[Node] = []
+        self._stem = f"__interpolated_{zlib.crc32(text)}_"  # so that the text itself holds no such name
+        self._placeholder = re.compile(rf"{self._stem}(\d+)__")
 
     def edits(self, node: Node) -> Iterator[Edit]:
         children = node.children
@@ -71,7 +72,7 @@ class _Rewriter(ast.NodeTransformer):
             if b"\n" in self._text[node.start_byte : node.end_byte]:
                 after = next(c for c in node.children if c.start_byte >= end and not c.is_extra)
                 start, end = node.start_byte + 1, after.start_byte
-            yield start, end, b"__interpolated_%d__" % len(self._lifted)
+            yield start, end, f"{self._stem}{len(self._lifted)}__".encode()
             self._lifted.append(expression)
         for child in node.children:
             if child.type in ("interpolation", "format_specifier", "format_expression"):
@@ -82,7 +83,7 @@ class _Rewriter(ast.NodeTransformer):
         return self._text[node.start_byte : node.end_byte].decode()
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
-        if not (placeholder := _PLACEHOLDER.fullmatch(node.id)):
+        if not (placeholder := self._placeholder.fullmatch(node.id)):
             return node
         statement = parse_newer(f"({self._original(placeholder)})").body[0]
         assert isinstance(statement, ast.Expr)
@@ -91,5 +92,5 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Constant(self, node: ast.Constant) -> ast.AST:
         if isinstance(node.value, str):
             # `{x=}` repeats the expression as text.
-            node.value = _PLACEHOLDER.sub(self._original, node.value)
+            node.value = self._placeholder.sub(self._original, node.value)
         return node
