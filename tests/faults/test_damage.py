@@ -87,6 +87,13 @@ def test_what_is_derived_is_built_again(repository):
     assert "local" not in learned.git(repository, "status", "--porcelain", "--untracked-files=all")
 
 
+def test_damage_inside_a_value_is_mended_too(repository):
+    expected = tacitly(repository, "retrieve", "speed").stdout
+    with closing(sqlite3.connect(repository.local_folder / "search.db")) as database, database:
+        database.execute("UPDATE parts SET content = substr(content, 1, 100)")
+    assert tacitly(repository, "retrieve", "speed").stdout == expected
+
+
 def test_what_cannot_be_rebuilt_is_left_alone_with_advice(repository):
     answers(repository, "first")
     settled_files(repository)

@@ -3,7 +3,9 @@
 import shlex
 import sqlite3
 from contextlib import closing
+from json import JSONDecodeError
 from pathlib import Path
+from zipfile import BadZipFile
 
 from filelock import FileLock
 
@@ -16,6 +18,9 @@ _IRREPLACEABLE = {
     "cases": "your cases",
     "bench": "a benchmark's results",
 }
+_QUICK_TO_BUILD = {"graph", "outlines", "descriptions", "lessons", "links", "search"}
+_suspected: set[Path] = set()
+"""Each is removed on suspicion only once, since the cause may lie elsewhere."""
 
 
 def mend(error: Exception) -> bool:
@@ -23,10 +28,12 @@ def mend(error: Exception) -> bool:
     if isinstance(error, TacitlyError | OSError):
         return False
     opened = [path for path in sorted(OPENED) if path.exists()]
-    # Before SQLite 3.44, the check does not look into full-text indexes.
-    is_in_index = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_CORRUPT_VTAB
-    removed = [remove_if_damaged(path, surely=is_in_index and path.stem == "descriptions") for path in opened]
-    return any(removed) or is_damage(error)
+    removed = [path for path in opened if remove_if_damaged(path)]
+    if not removed and _is_unreadable_value(error):
+        suspects = [path for path in opened if path.stem in _QUICK_TO_BUILD and path not in _suspected]
+        _suspected.update(suspects)
+        removed = [path for path in suspects if remove_if_damaged(path, surely=True)]
+    return bool(removed) or is_damage(error)
 
 
 def remove_if_damaged(path: Path, surely: bool = False) -> bool:
@@ -44,6 +51,15 @@ def remove_if_damaged(path: Path, surely: bool = False) -> bool:
         for suffix in ("-wal", "-shm", "-journal", ""):
             Path(f"{path}{suffix}").unlink(missing_ok=True)
     return True
+
+
+def _is_unreadable_value(error: Exception) -> bool:
+    """SQLite's check looks neither inside a value nor, before 3.44, into a full-text index."""
+    return (
+        isinstance(error, BadZipFile | JSONDecodeError | EOFError)
+        or str(error).startswith(("bad marshal data", "Could not decode to UTF-8"))
+        or getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_CORRUPT_VTAB
+    )
 
 
 def _is_sound(path: Path) -> bool:
