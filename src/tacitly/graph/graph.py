@@ -59,7 +59,8 @@ class Graph:
 
     def of_classes(self, names: Iterable[str]) -> list[Function]:
         """The product's methods of the top-level classes with these names."""
-        owner = "substr(qualname, 1, instr(qualname, '.') - 1) IN (SELECT value FROM json_each(?))"
+        members = "json_each(?) CROSS JOIN functions AS f WHERE f.qualname BETWEEN value || '.' AND value || '/'"
+        owner = f"rowid IN (SELECT f.rowid FROM {members})"
         return self._functions(f"{owner} AND NOT is_nested AND NOT is_test", json.dumps(list(names)))
 
     def in_file(self, path: str) -> list[Function]:

@@ -10,7 +10,7 @@ TABLES = {
     "functions": (
         "id PRIMARY KEY, path, qualname, name, first_line, line, end_line, fingerprint, summary, statements, "
         "is_test, is_stub, is_nested, return_lines",
-        ["path", "name"],
+        ["path", "name", "qualname"],
     ),
     "relatives": ("path, source, target, via", ["path", "source", "target"]),
     "calls": ("unit, target, lines", ["unit", "target"]),

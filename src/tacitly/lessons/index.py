@@ -100,7 +100,7 @@ class LessonIndex:
         deadline, folder_stamp = time.monotonic() + seconds, stamp(self.folder)
         stamps = self._stamps() if self.folder.is_dir() else {}
         known = dict(self.database.execute("SELECT id, stamp FROM files"))
-        changed = [] if stamps == known else list({name for name, _ in stamps.items() ^ known.items()})
+        changed = [] if stamps == known else sorted({name for name, _ in stamps.items() ^ known.items()})
         for start in range(0, len(changed), _BATCH):
             if start and time.monotonic() > deadline:
                 return

@@ -65,6 +65,7 @@ class Server:
     def set_stage(self, suite: Suite) -> None:
         modules = loaded_from(self.sources)
         self.stage = Stage(self.root, suite, modules, SharedState(modules))
+        self.has_new_modules = False
         swap.index_functions(self.root)
 
     def load(self, paths: list[str], libraries: list[str]) -> dict[str, dict[str, str]]:
@@ -80,8 +81,7 @@ class Server:
         for name in libraries:
             with contextlib.suppress(BaseException), _importing():
                 importlib.import_module(name)
-        if len(sys.modules) != known_modules:
-            self.set_stage(self.stage.suite)
+        self.has_new_modules |= len(sys.modules) != known_modules
         return {path: self.imports[path] for path in paths}
 
     def run(
@@ -95,6 +95,8 @@ class Server:
         seconds: float,
     ) -> list[Any]:
         """One result for each probe, or fewer after `max_failures`, `seconds` or too many deaths."""
+        if self.has_new_modules:  # not after each import, since it goes through them all
+            self.set_stage(self.stage.suite)
         surveyed = {self.root + path: number for number, path in enumerate(survey)}
         swap.compile_survey(surveyed)  # once for all forks
         with warnings.catch_warnings():
