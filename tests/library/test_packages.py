@@ -1,3 +1,4 @@
+import asyncio
 import os
 import signal
 import subprocess
@@ -293,3 +294,10 @@ def test_a_returned_class_of_a_private_module_has_entries(repository, site, tmp_
     write(tmp_path / "checkout", files)
     Library(repository).add([tmp_path / "checkout" if source == "folder" else source], site.options)
     assert ids(repository) == {"wire", "wire.parse", "wire._core._Node", "wire._core._Node.xpath"}
+
+
+def test_a_package_is_read_under_a_caller_s_event_loop(make_repository):
+    async def add():
+        return Library(make_repository({}), print).add(["tomli_w"], Options(python=sys.executable), embed=False)
+
+    assert [source.name for source in asyncio.run(add()).sources] == ["tomli_w"]

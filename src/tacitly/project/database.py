@@ -44,7 +44,8 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
 
 
 def _open(path: Path, patience: float, migrations: Sequence[str]) -> sqlite3.Connection:
-    database = sqlite3.connect(path, timeout=patience, isolation_level=None)
+    # Under a caller's event loop, as in MCP or a notebook, a job goes on in another thread while this one waits.
+    database = sqlite3.connect(path, timeout=patience, isolation_level=None, check_same_thread=False)
     database.execute("PRAGMA synchronous = NORMAL")
     with suppress(FileNotFoundError):
         # A hook exits without closing, so its log would grow, and each next process would read all of it.
