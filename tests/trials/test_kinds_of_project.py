@@ -2,7 +2,10 @@
 
 import asyncio
 import importlib.metadata
+import sqlite3
 import sys
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from installed import Site
@@ -12,6 +15,7 @@ from tacitly.api.launch import environment_for
 from tacitly.project.errors import TacitlyError
 from tacitly.project.settings import Settings
 from tacitly.trials.lab import Lab
+from tacitly.trials.probes import Probe
 from tacitly.trials.runtime.django_project import settings_module
 from tacitly.trials.sandbox import has_own_loopback
 from tacitly.trials.survey import Survey, extend_survey
@@ -108,7 +112,7 @@ def ours():
     ("files", "packages"),
     [
         ({**SHOP, **ON_A_SERVER, "manage.py": MANAGE}, DJANGO),
-        ({**SHOP, "runtests.py": RUNTESTS}, DJANGO),
+        ({**SHOP, "runtests.py": RUNTESTS, "shop/test_setup.py": "import django\ndjango.setup()"}, DJANGO),
         ({f"backend/{path}": text for path, text in {**SHOP, "manage.py": MANAGE}.items()}, DJANGO + PYTEST),
         (
             {**SHOP, **ON_A_SERVER, "tox.ini": "[testenv]\nsetenv =\n  DJANGO_SETTINGS_MODULE = site_.settings"},
@@ -131,6 +135,8 @@ def test_django(files, packages, make_repository, tmp_path):
         ({"tox.ini": "passenv = DJANGO_SETTINGS_MODULE, CI\nsetenv = DJANGO_SETTINGS_MODULE = a.{env:DB}"}, ""),
         ({"manage.py": MANAGE, "Makefile": "DJANGO_SETTINGS_MODULE ?= live"}, "site_.settings"),
         ({"manage.py": "if 'DJANGO_SETTINGS_MODULE' not in e: e.setdefault('DJANGO_SETTINGS_MODULE', name)"}, ""),
+        ({"example_project/manage.py": MANAGE, "docs/manage.py": MANAGE}, ""),
+        ({"democracy/manage.py": MANAGE}, "site_.settings"),
         ({"runtests.py": "os.environ['DJANGO_SETTINGS_MODULE'] = 'tests.settings'"}, "tests.settings"),
         ({".github/workflows/ci.yml": "env:\n  DJANGO_SETTINGS_MODULE: a.ci"}, "a.ci"),
     ],
@@ -138,6 +144,73 @@ def test_django(files, packages, make_repository, tmp_path):
 def test_the_name_of_djangos_settings_is_read(files, module, make_repository, monkeypatch):
     monkeypatch.chdir(make_repository(files, git=False).root)
     assert settings_module() == module
+
+
+SET_UP = "import os, django\nos.environ['DJANGO_SETTINGS_MODULE'] = 'site_.settings'\ndjango.setup()\n"
+WIPE = "from django.db import connection\nconnection.cursor().execute('drop table if exists shop_order')\n"
+
+
+def probe_once(repository, options, code):
+    async def run():
+        async with Lab(environment_for(repository, options)) as lab, lab.runner() as runner:
+            [ran] = await runner.run([Probe("probe", code)], timeout=30)
+            return ran.seen["outcome"], list(runner.problems)
+
+    return asyncio.run(run())
+
+
+@pytest.mark.parametrize(
+    ("files", "code", "problems"),
+    [
+        ({"manage.py": MANAGE}, WIPE, ["Django"]),
+        ({"conftest.py": SET_UP + WIPE}, WIPE, []),
+        ({}, SET_UP + WIPE, []),
+        ({}, SET_UP + "django.db.connection.settings_dict['NAME'] = django.conf.settings.REAL\n" + WIPE, []),
+    ],
+    ids=["the test command fails", "conftest.py", "a probe", "settings edited later"],
+)
+def test_a_real_database_is_untouched_without_the_sandbox(files, code, problems, make_repository, tmp_path):
+    real = tmp_path / "real.db"
+    with closing(sqlite3.connect(real)) as database:
+        database.execute("create table shop_order (id)")
+    before = real.read_bytes()
+    settings = f"REAL = {str(real)!r}\nTEST_RUNNER = 'missing.Runner'\n" + SETTINGS.replace("'real.db'", "REAL")
+    repository = make_repository({**SHOP, "shop/tests.py": "", "site_/settings.py": settings, **files})
+    options = replace(python_with(tmp_path / "env", DJANGO + PYTEST), sandbox=False)
+    assert probe_once(repository, options, code) == ("passes", problems)
+    assert real.read_bytes() == before
+
+
+CONFIGURE = "from django.conf import settings\nsettings.configure(OWN=1)\n"
+LIBRARY = {
+    "lib/__init__.py": "def f():\n    return 1",
+    "tests/test_a.py": "import lib\ndef test_a(): assert lib.f()",
+}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"manage.py": MANAGE, "site_/settings.py": "", "tests/__init__.py": CONFIGURE},
+        {"runtests.py": CONFIGURE + "from pytest import main\nraise SystemExit(main([]))"},
+        {
+            "pytest.ini": "[pytest]\naddopts = --import-mode=importlib",
+            "conftest.py": "import lib",
+            "tests/test_a.py": "",
+            "tests/lib/__init__.py": "",
+            "tests/lib/test_b.py": "from lib import f\ndef test_b(): assert f()",
+        },
+    ],
+    ids=["tests configure Django", "runtests.py calls pytest", "tests mirror the package"],
+)
+def test_a_library(files, make_repository, ours):
+    survey, problems = survey_of(make_repository({**LIBRARY, **files}), ours)
+    assert (len(survey.tests), list(survey.lines), problems) == (1, ["lib/__init__.py"], {})
+
+
+def test_probes_run_though_manage_py_kills_the_process(make_repository, ours):
+    repository = make_repository({**LIBRARY, "manage.py": "import django.conf, os\nos._exit(1)"})
+    assert probe_once(repository, ours, "import lib") == ("passes", ["tests"])
 
 
 def test_settings_that_need_a_variable_are_told_where_it_goes(make_repository, tmp_path):

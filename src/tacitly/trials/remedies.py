@@ -20,7 +20,8 @@ _REMEDIES = {
         f"Django's databases are SQLite here. Name settings that allow it as DJANGO_SETTINGS_MODULE {_VARIABLES}."
     ),
     r"PermissionError|gaierror|ConnectionRefused|ConnectError|ConnectionError|unreachable|could not bind": (
-        "The sandbox has no network and none of your files. For code that you trust, --no-sandbox lifts that."
+        "The sandbox has no network and none of your files. For code that you trust, --no-sandbox lifts that, "
+        "but the tests would then reach your real services, and could change or delete their data."
     ),
 }
 

@@ -51,10 +51,10 @@ class Runner:
         shutil.copytree(Path(__file__).with_name("runtime"), runtime / _RUNTIME, dirs_exist_ok=True)
         sources = self._environment.sources
         try:
-            suite = await self._launch(runtime, sources, self._test_files())
+            suite = await self._launch(runtime, sources, self._test_files(), django=True)
         except _Lost:
             try:
-                suite = await self._launch(runtime, sources, None)
+                suite = await self._launch(runtime, sources, None, django=False)
             except _Lost:
                 log = (self._folder / "log").read_text("utf-8", "replace").strip()[-600:]
                 python = self._environment.interpreter.executable
@@ -134,15 +134,14 @@ class Runner:
     async def _restore_copy(self) -> None:
         await asyncio.to_thread(mirror, self._original, self._environment.files, self._copy)
 
-    async def _launch(self, runtime: Path, sources: list[str], test_files: list[str] | None) -> Any:
+    async def _launch(self, runtime: Path, sources: list[str], test_files: list[str] | None, *, django: bool) -> Any:
         variables = self._environment.variables
         sandbox = self._environment.sandbox(self._copy, self._folder / "home", runtime)
         command = [str(self._environment.interpreter.executable), "-m", _RUNTIME]
         with (self._folder / "log").open("wb") as log:
             self._process = await self._stack.enter_async_context(sandbox.start(command, self._copy, stderr=log))
-        return await self._ask(
-            {"sources": sources, "test_files": test_files, "all": self._collects_all, "variables": variables}
-        )
+        suite = {"test_files": test_files, "all": self._collects_all, "django": django}
+        return await self._ask({"sources": sources, "variables": variables, **suite})
 
     async def _ask(self, request: dict[str, Any], seconds: float = _IMPORT_SECONDS) -> Any:
         assert self._process and self._process.stdin and self._process.stdout

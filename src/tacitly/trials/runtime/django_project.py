@@ -10,30 +10,33 @@ import os
 import re
 import runpy
 import sys
+from pathlib import Path
 from typing import Any, Callable
 
 from .modules import describe_error
 
 _VARIABLE = "DJANGO_SETTINGS_MODULE"
-_SCRIPTS = ("runtests.py", "manage.py", "*/manage.py")
+_SHOWCASE = r"(?i)(^|[_-])(docs?|(example|demo|sample)(s|_?app|_?proj(ect)?|_?site)?)[_/-]"
 # Pytest's own files come first, because the variable overrules them.
 _CONFIGURATION = ("pytest.*", "pyproject.toml", "setup.cfg", "tox.ini")
 _CHORES = ("Makefile", ".github/workflows/*")
 _ASSIGNED = rf"""(?m)^[^#\n]*(?:{_VARIABLE}[ \t]*[?:]?[=:]|--ds[= ])[ \t]*["']?(\w[\w.]*)(?![\w.{{$])"""
 _QUOTED = rf"""(?m)^[^#\n]*{_VARIABLE}["'](?:,|\]\s*=)\s*["']([\w.]+)["']"""
 _SETS_ITSELF_UP = rf"settings\.configure\(|django\.setup\(|{_VARIABLE}"
-_SQLITE = "django.db.backends.sqlite3"
+_INSISTS_ON_ITS_SETTINGS = r"(?ms)\A(?!.*settings\.configured).*^[ \t\w.]*settings\.configure\("
 
 
-def set_up_django(under_pytest: bool, go_on: Callable[[str], None]) -> None:
+def set_up_django(under_pytest: bool, test_files: list[str], go_on: Callable[[str], None]) -> None:
     """Calls `go_on`, which never returns, with what went wrong, if anything did."""
     if not importlib.util.find_spec("django"):
         go_on("")
     if under_pytest and _search(_SETS_ITSELF_UP, "conftest.py", "*/conftest.py"):
         go_on("")
+    script = _search(r"django\.(core\.management|test|conf)", *_scripts())
+    if _tests_set_it_up(test_files, script[0] if script else ""):
+        go_on("")
     if settings := settings_module():
         os.environ.setdefault(_VARIABLE, settings)
-    script = _search(r"django\.(core\.management|test|conf)", *_SCRIPTS)
     if not (script or _VARIABLE in os.environ):
         go_on("")
     if script:
@@ -50,7 +53,7 @@ def set_up_django(under_pytest: bool, go_on: Callable[[str], None]) -> None:
 
 def settings_module() -> str:
     """As the files in the working folder name it."""
-    found = _search(_ASSIGNED, *_CONFIGURATION) or _search(_QUOTED, *_SCRIPTS) or _search(_ASSIGNED, *_CHORES)
+    found = _search(_ASSIGNED, *_CONFIGURATION) or _search(_QUOTED, *_scripts()) or _search(_ASSIGNED, *_CHORES)
     return found[1][1] if found else ""
 
 
@@ -60,7 +63,6 @@ def set_up_databases(session: Any) -> str:
     items = [item for item in session.items if "django_test_environment" in getattr(item, "fixturenames", ())]
     try:
         if items and settings and settings.configured:
-            _use_memory_databases()
             _hash_passwords_quickly()
             session._setupstate.setup(session)
             items[0]._request.getfixturevalue("django_db_setup")
@@ -70,35 +72,49 @@ def set_up_databases(session: Any) -> str:
     return ""
 
 
+def _scripts() -> list[str]:
+    nested = [glob.escape(path) for path in sorted(glob.glob("*/manage.py")) if not re.search(_SHOWCASE, path)]
+    return ["runtests.py", "manage.py", *nested]
+
+
+def _tests_set_it_up(test_files: list[str], script: str) -> bool:
+    """Tests in the script's own folder still need it for their databases, unless they cannot run after it."""
+    packages = {str(folder / "__init__.py") for path in test_files for folder in Path(path).parents}
+    files = [*test_files, *packages]
+    apart = [path for path in files if script and Path(script).parent not in Path(path).absolute().parents]
+    return bool(
+        _search(_INSISTS_ON_ITS_SETTINGS, *map(glob.escape, files))
+        or _search(_SETS_ITSELF_UP, *map(glob.escape, apart))
+    )
+
+
 def _run_test_command(script: str, when_ready: Callable[[], None]) -> None:
     """The project's script and runner may change settings, so both run, up to the point where tests would."""
+    from unittest import mock
+
+    patches = contextlib.ExitStack()
+
+    def hand_over(*_: Any, **__: Any) -> None:
+        patches.close()
+        when_ready()
 
     def run_tests(runner: Any, *_: Any, **__: Any) -> None:
         runner.verbosity, runner.interactive, runner.parallel = 0, False, 0
-        _use_memory_databases()
         _hash_passwords_quickly()
         runner.setup_test_environment()
         runner.setup_databases()
         _import_views()
-        when_ready()
+        hand_over()
 
     importlib.import_module("django.test.runner").DiscoverRunner.run_tests = run_tests
     sys.argv[:] = [script] if script.endswith("runtests.py") else [script or "manage.py", "test"]
-    if script:
-        runpy.run_path(script, run_name="__main__")
-    else:
-        importlib.import_module("django.core.management").execute_from_command_line()
-
-
-def _use_memory_databases() -> None:
-    """No database server can be reached, and a fork gets a copy of its own of what is in memory."""
-    connections = importlib.import_module("django.db").connections
-    for alias in connections:
-        database = connections[alias].settings_dict
-        database["TEST"]["NAME"] = None
-        if "sqlite" not in database["ENGINE"] and not database["ENGINE"].endswith((".dummy", ".spatialite")):
-            database.update(ENGINE=_SQLITE, NAME=f"{alias}.sqlite3", OPTIONS={})
-            del connections[alias]
+    with patches:
+        if importlib.util.find_spec("pytest"):  # the first step of `pytest.main`, under any of its names
+            patches.enter_context(mock.patch("_pytest.config._prepareconfig", hand_over))
+        if script:
+            runpy.run_path(script, run_name="__main__")
+        else:
+            importlib.import_module("django.core.management").execute_from_command_line()
 
 
 def _hash_passwords_quickly() -> None:

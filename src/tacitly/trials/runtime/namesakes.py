@@ -10,13 +10,14 @@ from .modules import file_of
 
 
 class Namesakes:
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, product: set[str]) -> None:
         self._root = root
+        self._product = product
         self._set_aside: dict[str, dict[str, Any]] = {}
         """By the folder from which they were imported."""
 
     def make_way_for(self, filename: str) -> None:
-        """Before a test file is imported or run. Modules that took its folder's names are set aside."""
+        """Before a test file is imported or run. Sets aside what took its folder's names, unless it is the product."""
         folder, own = _import_folder(filename)
         if not (filename.startswith(self._root) and os.path.isdir(folder)):
             return
@@ -26,7 +27,7 @@ class Namesakes:
             file = file_of(sys.modules.get(name))
             other = _import_folder(file)[0] if file.startswith(self._root) else folder
             is_apart = other in self._set_aside and os.path.commonpath([folder, other]) not in (folder, other)
-            if other != folder and (is_apart or name == own):
+            if other != folder and file not in self._product and (is_apart or name == own):
                 family = [key for key in sys.modules if key.partition(".")[0] == name]
                 self._set_aside.setdefault(other, {}).update({key: sys.modules.pop(key) for key in family})
                 is_displacing = True

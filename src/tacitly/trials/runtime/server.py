@@ -34,7 +34,7 @@ def main() -> None:
     sys.argv[1:] = []
     os.environ.update(server.settings["variables"])
     snapshot.aliases.update({server.root[:-1]: "<repository>", os.environ["HOME"]: "<home>"})
-    open_suite(server.root, server.settings["test_files"], server.settings["all"], server.serve)
+    open_suite(server.root, server.sources, server.settings, server.serve)
 
 
 class Server:

@@ -12,6 +12,7 @@ import unittest
 from collections.abc import Iterator
 from typing import Any, Callable, NamedTuple
 
+from .django_databases import use_memory_databases
 from .django_project import set_up_databases, set_up_django
 from .modules import describe_error, import_file
 from .namesakes import Namesakes
@@ -31,12 +32,12 @@ class Suite:
 
     framework = ""
 
-    def __init__(self) -> None:
+    def __init__(self, product: set[str]) -> None:
         self.tests: dict[str, Any] = {}
         self.problems: dict[str, str] = {}
         self.skipped: dict[str, str] = {}
         self._root = os.getcwd() + os.sep
-        self._namesakes = Namesakes(self._root)
+        self._namesakes = Namesakes(self._root, product)
 
     def obstacle(self, name: str) -> str:
         """What kept a test from being collected. Empty where there is just no such test."""
@@ -54,31 +55,36 @@ class Suite:
         raise KeyError(name)
 
 
-def open_suite(root: str, test_files: list[str] | None, collect_all: bool, serve: Callable[[Suite], None]) -> None:
+def open_suite(root: str, product: set[str], settings: dict[str, Any], serve: Callable[[Suite], None]) -> None:
     """Call `serve` once with the collected tests. Under pytest that has to happen inside its run."""
+    use_memory_databases()
+    test_files = settings["test_files"]
     under_pytest = test_files is not None and importlib.util.find_spec("pytest") is not None
 
     def collect(django_problem: str) -> None:
         def serve_tests(suite: Suite) -> None:
             # Pytest's configuration may pass over files that unittest's users write.
-            suite = suite if suite.tests or suite.problems or not test_files else _Unittest(root, test_files)
+            suite = suite if suite.tests or suite.problems or not test_files else _Unittest(product, test_files)
             if django_problem:
                 suite.problems = {_DJANGO: django_problem, **suite.problems}
             serve(suite)
 
         if under_pytest:
-            _Pytest(serve_tests, [os.path.join(root, path) for path in test_files or ()]).start(collect_all)
+            _Pytest(product, serve_tests, [os.path.join(root, path) for path in test_files]).start(settings["all"])
         else:
-            serve_tests(Suite())
+            serve_tests(Suite(product))
 
-    set_up_django(under_pytest, collect)
+    if settings["django"]:
+        set_up_django(under_pytest, test_files or [], collect)
+    else:
+        collect("")
 
 
 class _Pytest(Suite):
     framework = "pytest"
 
-    def __init__(self, serve: Callable[[Suite], None], files: list[str]) -> None:
-        super().__init__()
+    def __init__(self, product: set[str], serve: Callable[[Suite], None], files: list[str]) -> None:
+        super().__init__(product)
         self._serve = serve
         self._files = files
         self._error: BaseException | None = None
@@ -159,12 +165,12 @@ class _Pytest(Suite):
 class _Unittest(Suite):
     framework = "unittest"
 
-    def __init__(self, root: str, test_files: list[str]) -> None:
-        super().__init__()
+    def __init__(self, product: set[str], test_files: list[str]) -> None:
+        super().__init__(product)
         for path in test_files:
             try:
-                self._namesakes.make_way_for(os.path.join(root, path))
-                module = import_file(os.path.join(root, path))
+                self._namesakes.make_way_for(self._root + path)
+                module = import_file(self._root + path)
                 for case in _cases(unittest.defaultTestLoader.loadTestsFromModule(module)):
                     self.tests[f"{path}::{type(case).__name__}::{case._testMethodName}"] = case
             except BaseException as error:
