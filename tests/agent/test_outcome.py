@@ -39,6 +39,15 @@ def test_passed_comes_from_the_tests_that_run_the_change(make_repository, old, n
     assert (solved.finished, solved.passed) == (True, passed)
 
 
+@pytest.mark.parametrize(("new", "test", "passed"), [("x * 3", None, False), ("x + x", 'test "$MODE" = on', True)])
+def test_the_settings_variables_reach_the_tests_and_commands(make_repository, new, test, passed):
+    needy = {"conftest.py": "import os\nos.environ['MODE']\n", ".tacitly/config.toml": '[variables]\nMODE = "on"\n'}
+    edit = Reply(calls=[("edit", {"path": "sums.py", "old": "x * 2", "new": new})])
+    with Loopback(in_turn(edit, Answer({"summary": "Done."}))) as server:
+        options = Options(model="openai:any", base_url=server.openai_url, python=sys.executable, test=test)
+        assert Project(make_repository({**FILES, **needy}).root).solve("Change it", options).passed is passed
+
+
 def test_a_cases_code_is_the_change_with_what_it_needs():
     source = b"import os\nimport re\nA = re; A = A.I\nB = 2\n@id\ndef f():\n    return A\ndef g(): pass\n"
     assert excerpt(source, {7}) == "import re\nA = re; A = A.I\n@id\ndef f():\n    return A"

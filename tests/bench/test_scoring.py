@@ -33,7 +33,9 @@ def test_koco_finds_functions_by_name_then_line_and_skips_what_cannot_be_judged(
     more = benched.BLOCK.format("total", "", "code/shop/cart.py:line 1-2", "code/test_code/test_gpu.py")
     more += benched.BLOCK.format("add", "", "code/shop/cart.py:line 1-2", "code/test_code/test_idle.py")
     more += benched.BLOCK.format("gone", "", "code/shop/gone.py:line 1-2", "code/test_code/test_idle.py")
+    more += benched.BLOCK.format("__init__", "", "code/shop/cart.py:line 1-2", "code/test_code/test_skips.py")
     tests = {"test_gpu.py": "import no_such_gpu\n", "test_idle.py": "def test_nothing():\n    pass\n"}
+    tests["test_skips.py"] = "import pytest\n\ndef test_skipped():\n    pytest.skip()\n"
     files = {f"{benched.PROJECT}/code/test_code/{name}": text for name, text in tests.items()}
     home = make_repository(
         {**benched.KOCO, **files, tasks: (benched.KOCO[tasks] + more).encode("utf-8-sig").replace(b"\n", b"\r\n")}
@@ -41,9 +43,10 @@ def test_koco_finds_functions_by_name_then_line_and_skips_what_cannot_be_judged(
 
     data = cli(home, "bench", "koco", str(home.root), "--reference", "--json").data
 
-    assert (data["passed"], data["total"], data["skipped"]) == (2, 2, 3)
+    assert (data["passed"], data["total"], data["skipped"]) == (2, 2, 4)
     assert [result["code"].split("(")[0].strip() for result in data["results"]] == ["def remove", "def checkout"]
-    for skip, cause in zip(data["skips"], ["no_such_gpu", "pass without it", "cannot be read"], strict=True):
+    causes = ["no_such_gpu", "pass without it", "cannot be read", "skip themselves"]
+    for skip, cause in zip(data["skips"], causes, strict=True):
         assert cause in skip["reason"]
     assert not any("test_code" in task.text or ":line" in task.text for task in Koco(home.root).tasks)
 

@@ -28,6 +28,13 @@ def test_the_section_is_replaced_and_all_else_is_kept(shop, cli):
         project.export(write=True)
 
 
+def test_a_hard_link_to_the_file_gets_the_section_too(shop):
+    (shop.root / "AGENTS.md").write_text("# Ours\n")
+    (shop.root / "CLAUDE.md").hardlink_to(shop.root / "AGENTS.md")
+    Project(shop.root).export(write=True)
+    assert "resets `_sum`" in (shop.root / "CLAUDE.md").read_text()
+
+
 def test_a_link_out_of_the_repository_is_refused(shop, tmp_path):
     (shop.root / "AGENTS.md").symlink_to(tmp_path / "outside.md")
     with pytest.raises(TacitlyError, match="is a link"):

@@ -10,6 +10,8 @@ import learned
 import pytest
 from forked import hook, own_mounts, tacitly
 
+from tacitly import Project, TacitlyError
+
 COMMAND = [sys.executable, "-m", "tacitly"]
 NESTED = {
     "shop/sum.py": "def long(a):\n    return " + " + ".join(["a"] * 900) + "\n",
@@ -115,3 +117,10 @@ def test_a_read_only_checkout_can_be_read_and_checked(make_repository, was_used)
         learned.git(repository, "checkout", "-q", ".")
         payload = json.dumps({"session_id": "one", "cwd": str(repository.root), **reading(learned.CART)})
         assert "resets `_sum`" in read_only("hook", "claude", stdin=payload).stdout
+
+
+def test_a_local_folder_of_someone_elses_is_named_and_not_replaced_by_a_temporary_one(make_repository, monkeypatch):
+    repository = make_repository({"a.py": ""})
+    monkeypatch.setattr("tacitly.project.repository.can_write", lambda folder: folder == repository.root)
+    with pytest.raises(TacitlyError, match="local cannot be written"):
+        Project(repository.root).graph()

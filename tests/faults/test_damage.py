@@ -94,6 +94,13 @@ def test_damage_inside_a_value_is_mended_too(repository):
     assert tacitly(repository, "retrieve", "speed").stdout == expected
 
 
+def test_a_cut_off_part_of_the_graph_is_not_taken_for_an_interruption(repository):
+    with closing(sqlite3.connect(repository.local_folder / "graph.db")) as database, database:
+        database.execute("UPDATE programs SET units = substr(units, 1, length(units) / 2)")
+    (repository.root / "shop/new.py").write_text("from shop.cart import Cart\ndef new(): Cart().total()\n")
+    assert "shop/new.py::new" in tacitly(repository, "graph", "--json").stdout
+
+
 def test_what_cannot_be_rebuilt_is_left_alone_with_advice(repository):
     answers(repository, "first")
     settled_files(repository)

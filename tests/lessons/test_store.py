@@ -84,14 +84,32 @@ def test_the_index_follows_edits_and_removals(make_repository):
     assert LessonStore(repository).all() == []
 
 
+def test_conflict_markers_in_a_long_string_are_a_conflict_only_where_git_says_so(make_repository):
+    def with_reason(reason):
+        (repository.root / PATH).write_text(f"reason = '''\n{reason}\n'''\n{FORMAT_1}")
+        git("add", "--all", "--force", PATH)
+        git("commit", "-m", "Reason")
+
+    def git(*arguments):
+        return repository.git("-c", "user.name=T", "-c", "user.email=t@example.org", *arguments)
+
+    repository = make_repository({PATH: FORMAT_1})
+    with_reason(quoted := "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other")
+    assert LessonStore(repository).get("a").reason == f"{quoted}\n"
+
+    with_reason("first")
+    git("branch", "other")
+    with_reason("ours")
+    git("checkout", "other")
+    with_reason("theirs")
+    git("merge", "-")
+    assert "line 2 starts a merge conflict" in LessonStore(repository).problems[0][1]
+
+
 @pytest.mark.parametrize(
     ("text", "problem"),
     [
         (f"<<<<<<< HEAD\n{FORMAT_1}", "line 1"),
-        (
-            f"reason = '''\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n'''\n{FORMAT_1}",
-            "line 2 starts a merge conflict",
-        ),
         (FORMAT_1.replace("format = 1", "format = 2"), "needs a newer Tacitly"),
         (FORMAT_1.replace('"active"', '"asleep"'), "`status`"),
         (FORMAT_1.replace("status =", "staus ="), "`staus`"),

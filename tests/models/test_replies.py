@@ -10,6 +10,7 @@ from tacitly.models.replies import unfenced, without_prose
     [
         '{"total": 3, "parts": [{"n": 1}]}',
         'Given {} and {x}:\n```json\n{"total": 3, "parts": [{"n": 1}]}\n```\nSo {y}.',
+        'It now returns {"total": total}.\n```json\n{"total": 3, "parts": [{"n": 1}]}\n```',
         'A part is like {"n": 1}. In all: {"total": 3, "parts": [{"n": 1}]}',
     ],
 )

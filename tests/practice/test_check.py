@@ -3,7 +3,7 @@ from learned import ADD, CART, DROP, FILES, KEYS, TESTS, commit, edit, git, lear
 
 from tacitly import Project, TacitlyError
 from tacitly.practice.checking.imports import redirected
-from tacitly.project.repository import Repository
+from tacitly.project.repository import Repository, is_product_path, is_worth_learning
 
 RESET = "price\n        self._sum = None"
 FORGET = (CART, RESET, "price")
@@ -224,3 +224,8 @@ def test_deleting_every_lesson_hides_nothing(shop):
     git(shop, "rm", "-rq", ".tacitly/lessons")
     edit(shop, *FORGET)
     assert states(shop)["cache"] == "broken"
+
+
+def test_a_file_that_learning_passes_over_is_still_guarded():
+    path = "lab-app/samples/core.py"
+    assert (is_worth_learning(path), is_product_path(path)) == (False, True)

@@ -68,6 +68,18 @@ def test_generated_code_teaches_nothing(make_repository):
     assert one_rule_in(make_repository, "x.lower()", "a", "A", header) == []
 
 
+def test_a_docstring_that_speaks_of_generating_does_not_make_code_generated(make_repository):
+    header = '"""Ids are generated on save. Do not modify them afterwards."""\n'
+    assert len(one_rule_in(make_repository, "x.lower()", "a", "A", header)) == 1
+
+
+def test_a_failing_test_with_undecodable_words_stops_nothing(make_repository):
+    files = {"a.py": "def f(): ...", "test_a.py": "def test_a(): raise ValueError('\\udcff')\ndef test_b(): ..."}
+    said = []
+    Project(make_repository(files).root, said.append).learn(Options(python=sys.executable))
+    assert "ValueError: \\udcff" in "\n".join(said)
+
+
 def test_when_the_drills_are_done_it_goes_on_to_the_tests_that_it_had_no_time_for(make_repository, monkeypatch):
     monkeypatch.setattr("tacitly.practice.learn._SURVEY_SHARE", 1e-9)
     assert len(one_rule_in(make_repository, "x.lower()", "a", "A")) == 1

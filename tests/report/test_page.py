@@ -174,6 +174,7 @@ def test_folders_are_shortened_and_addresses_are_left_alone(shop):
         f"'one\\n{root}'": "'one\\n.'",
         'File "/opt/env/lib/python3.12/site-packages/flask/app.py"': 'File "<python>/flask/app.py"',
         "/usr/lib/python3/dist-packages/six.py": "<python>/six.py",
+        "/var/tmp/tacitly-501/running/tmpab12cd34/0/a.py": "<copy>/0/a.py",
         "/var/tmp/tacitly-501/0123456789ab/after/a.py": "<copy>/after/a.py",
     }
     assert {text: shareable.text(text) for text in shortened} == shortened

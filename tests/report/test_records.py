@@ -5,6 +5,7 @@ from agent_at_work import Agent, taught
 from learned import ADD, CART, edit, learned
 
 from tacitly import Project
+from tacitly.delivery.conversations import Conversation
 from tacitly.lessons.outcomes import Outcomes, open_tasks
 from tacitly.report.catches import checks
 
@@ -68,3 +69,11 @@ def test_a_catch_is_recorded_once_and_a_damaged_record_changes_no_verdict(make_r
     assert [(one["id"], one["function"], one["times"]) for one in record["catches"]] == [("cache", ADD, 2)]
     open_tasks(shop).execute("DROP TABLE checks")
     assert "not recorded" in cli(shop, "check", code=1).stderr
+
+
+def test_telling_a_lesson_again_keeps_how_its_task_ended(make_repository):
+    database = open_tasks(repository := learned(make_repository))
+    Conversation(Outcomes(repository), "one").show(["cache"])
+    database.execute("UPDATE deliveries SET passed = 0")
+    Conversation(Outcomes(repository), "one").show(["cache"])
+    assert database.execute("SELECT passed FROM deliveries").fetchall() == [(0,)]

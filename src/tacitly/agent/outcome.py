@@ -38,7 +38,7 @@ async def tests_pass(environment: Environment, before: Path, after: Path, change
             runs.update(zip(tests, done, strict=False))
             del tests[: len(done) or _BATCH]
         uncollected = set(runner.problems)
-    failing = [test for test, run in runs.items() if not run.passed and not _is_skipped(run)]
+    failing = [test for test, run in runs.items() if not run.passed and not run.is_skipped]
     if failing or uncollected:
         async with _runner(environment, before) as runner:
             if uncollected - set(runner.problems):
@@ -75,10 +75,6 @@ def _starts(file: Path, lines: set[int]) -> set[int]:
         return lines
     holding = ([node.lineno for node in statements if node.lineno <= line <= (node.end_lineno or 0)] for line in lines)
     return {max(starts) for starts in holding if starts}
-
-
-def _is_skipped(run: Run) -> bool:
-    return any(name in run.ending.partition(":")[0] for name in ("Skip", "XFail"))
 
 
 def _likeliest_first(tests: Sequence[str], folder: Path, changed: Sequence[str]) -> list[str]:

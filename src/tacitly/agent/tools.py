@@ -25,7 +25,7 @@ _MATCH = re.compile(r"^(?:\./)?(.+?):(\d+):")
 
 async def run_in_copy(environment: Environment, folder: Path, command: list[str], stdin: str = "") -> Finished:
     sandbox = environment.sandbox(folder, folder.with_name(f"{folder.name}-home"))
-    return await sandbox.run(command, folder, timeout=_RUN_SECONDS, input=stdin)
+    return await sandbox.run(environment.with_variables(command), folder, timeout=_RUN_SECONDS, input=stdin)
 
 
 def shell_command(environment: Environment, line: str) -> list[str]:

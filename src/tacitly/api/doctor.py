@@ -18,7 +18,7 @@ from tacitly.models.queue import WORK, Queue
 from tacitly.practice.options import Options
 from tacitly.project.errors import TacitlyError
 from tacitly.project.faults import take_faults
-from tacitly.project.repository import Repository, ignore_rules, is_product_path
+from tacitly.project.repository import Repository, ignore_rules, is_worth_learning
 from tacitly.project.settings import Settings
 from tacitly.trials.environment import Environment
 from tacitly.trials.interpreter import Interpreter
@@ -86,7 +86,7 @@ async def _checks(repository: Repository, options: Options) -> AsyncIterator[Che
         return
     yield Check("interpreter", True, _described(environment.interpreter))
     is_excluded = ignore_rules(settings.exclude)
-    paths = sorted({f.path for f in graph.functions() if is_product_path(f.path)})
+    paths = sorted({f.path for f in graph.functions() if is_worth_learning(f.path)})
     try:
         async with Lab(environment) as lab:
             yield await _tests(lab)

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from tacitly.practice.options import Options
 from tacitly.project.errors import TacitlyError
 from tacitly.project.repository import Repository
+from tacitly.project.settings import Settings
 from tacitly.trials.environment import Environment
 from tacitly.trials.interpreter import find_interpreter
 
@@ -38,7 +39,8 @@ def learning_lock(repository: Repository) -> Iterator[None]:
 
 def environment_for(repository: Repository, options: Options) -> Environment:
     original = Repository(options.copy_of) if options.copy_of else repository
-    return Environment(repository, find_interpreter(original, options.python), options.sandbox, cluster=options.ray)
+    interpreter, variables = find_interpreter(original, options.python), Settings.load(repository).variables
+    return Environment(repository, interpreter, options.sandbox, cluster=options.ray, variables=variables)
 
 
 def complete(job: Coroutine[Any, Any, T]) -> T:

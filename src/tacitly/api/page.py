@@ -13,6 +13,8 @@ from tacitly.report.document import MARK, document
 
 _START_BYTES = 500
 
+_DEFAULT_NAME = "report.html"
+
 
 @dataclass(frozen=True)
 class Page:
@@ -31,7 +33,8 @@ class Page:
 
 def destination(repository: Repository, output: str | Path | None) -> Path:
     """By default a file that git ignores. One that holds anything but a report is refused."""
-    path = Path(output).expanduser().absolute() if output else repository.state_path("local/report.html")
+    repository.state_path(f"local/{_DEFAULT_NAME}")  # refuses a link
+    path = Path(output).expanduser().absolute() if output else repository.local_folder / _DEFAULT_NAME
     if path.is_dir():
         raise TacitlyError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
     if file := next(filter(Path.is_file, path.parents), None):

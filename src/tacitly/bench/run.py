@@ -46,10 +46,11 @@ class _Run:
     ) -> None:
         self._home, self._suite, self._plan, self._say = home, suite, plan, say
         self._answers = read_answers(plan.answers) if plan.answers else {}
-        self._rig = Rig(find_interpreter(home, options.python), options.sandbox, options.ray)
+        self._rig = Rig(
+            find_interpreter(home, options.python), options.sandbox, options.ray, Settings.load(home).variables
+        )
         self._options = replace(options, python=str(self._rig.interpreter.executable), copy_of=str(home.root))
         self._store = RunStore(Path(plan.folder) if plan.folder else home.local_folder / "bench")
-        Settings.load(home)  # refuses bad ones
         config = home.state_path("config.toml")
         self._config = config.read_text("utf-8-sig") if config.exists() else ""
         self._grounds = Grounds(suite, plan, self._options, self._store, self._config, say)

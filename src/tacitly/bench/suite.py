@@ -47,9 +47,12 @@ class Rig:
     interpreter: Interpreter
     sandboxed: bool
     cluster: str | None = None
+    variables: tuple[tuple[str, str], ...] = ()
 
     def environment(self, folder: Path) -> Environment:
-        return Environment(Repository(folder), self.interpreter, self.sandboxed, cluster=self.cluster)
+        return Environment(
+            Repository(folder), self.interpreter, self.sandboxed, cluster=self.cluster, variables=self.variables
+        )
 
 
 T = TypeVar("T", bound=Task)

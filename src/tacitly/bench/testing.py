@@ -35,13 +35,15 @@ async def run_tests(
     if not rig.interpreter.has_pytest:
         found = [path for path in environment.files if is_test_path(path) and Path(path).match("*test*.py")]
         command = [python, "-m", _PLUGIN.stem, *(files or found)]
-    finished = await sandbox.run(command, tree, timeout=_SECONDS)
+    finished = await sandbox.run(environment.with_variables(command), tree, timeout=_SECONDS)
     tests, details = _read(home / "verdicts")
     if finished.code == _NO_TESTS and len(files) == 1:
-        finished = await sandbox.run([python, files[0]], tree, timeout=_SECONDS)
+        finished = await sandbox.run(environment.with_variables([python, files[0]]), tree, timeout=_SECONDS)
         tests = {files[0]: finished.code == 0}
     if finished.code == _NO_TESTS:
         details.append("there are no tests" if rig.interpreter.has_pytest else f"{python} lacks pytest")
+    if finished.code == 0 and not tests:
+        details.append("all of its tests skip themselves")
     if finished.code not in (0, 1) or not any(tests.values()):
         last = (finished.stderr.strip() or finished.stdout.strip()).rpartition("\n")[2][:300]
         details.append(f"the tests ran for over {_SECONDS} s" if finished.code is None else last)

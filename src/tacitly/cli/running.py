@@ -46,7 +46,9 @@ def _once() -> int:
     except click.ClickException as error:
         error.show()
         return error.exit_code
-    except click.Abort:
+    except click.Abort as abort:
+        if isinstance(abort.__cause__, EOFError):  # Click takes a cut-off stored value for Ctrl-D.
+            raise abort.__cause__ from None
         raise KeyboardInterrupt from None
 
 

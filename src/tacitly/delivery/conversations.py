@@ -43,7 +43,11 @@ class Conversation:
         """These share in the task's outcome."""
         rows = [(self.id, one) for one in lessons]
         self.database.executemany("INSERT OR IGNORE INTO shown VALUES (?, ?)", rows)
-        self.database.executemany("REPLACE INTO deliveries VALUES (?, ?, ?, NULL)", [(*r, time.time()) for r in rows])
+        self.database.executemany(
+            "INSERT INTO deliveries VALUES (?, ?, ?, NULL) "
+            "ON CONFLICT (conversation, lesson) DO UPDATE SET time = excluded.time",
+            [(*row, time.time()) for row in rows],
+        )
 
     def compact(self) -> None:
         self.database.execute("DELETE FROM told WHERE conversation = ? AND agent = ?", (self.id, self._agent))

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,11 +93,13 @@ def _write_section(file: Path, section: str) -> None:
     content = file.read_bytes() if file.exists() else b""
     newline = b"\r\n" if b"\r\n" in content else b"\n"
     text, start, end = section.encode().replace(b"\n", newline), _START.encode(), _END.encode()
+    # Replacing it would part it from a hard link, such as CLAUDE.md.
+    write = file.write_bytes if content and file.stat().st_nlink > 1 else partial(write_whole, file)
     if start not in content and end not in content:
         gap = b"" if not content else newline if content.endswith(b"\n") else newline * 2
-        write_whole(file, content + gap + text)
+        write(content + gap + text)
     elif content.count(start) == content.count(end) == 1 and content.index(start) < content.index(end):
-        write_whole(file, content.partition(start)[0] + text.removesuffix(newline) + content.partition(end)[2])
+        write(content.partition(start)[0] + text.removesuffix(newline) + content.partition(end)[2])
     else:
         raise TacitlyError(f"{file} must hold {_START} once and then {_END} once, or neither.")
 

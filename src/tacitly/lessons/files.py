@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from tacitly.lessons.lesson import Lesson
 from tacitly.project.conflicts import refuse_conflict
+from tacitly.project.repository import Repository
 from tacitly.project.secrets import redact
 from tacitly.project.writing import write_whole
 
@@ -25,8 +26,7 @@ def read_lesson(path: Path) -> Lesson:
     """Raises ValueError, with the cause, for a file that is not a lesson."""
     if path.is_symlink() or path.stat().st_size > _MAX_BYTES:
         raise ValueError("a lesson must be a plain file of at most 1 MB")
-    refuse_conflict(text := path.read_text("utf-8-sig"))
-    fields = tomllib.loads(text)
+    fields = _fields(path)
     if isinstance(fields.get("status"), str):
         fields["status"] = fields["status"].strip().lower()
     version = fields.pop("format", None)
@@ -43,6 +43,19 @@ def read_lesson(path: Path) -> Lesson:
     if not 0 <= lesson.confidence <= 1:
         raise ValueError("`confidence` must be from 0 to 1")
     return lesson
+
+
+def _fields(path: Path) -> dict[str, Any]:
+    """Conflict markers in a long string may be a quotation. Only git can tell."""
+    text = path.read_text("utf-8-sig")
+    try:
+        fields = tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        refuse_conflict(text)
+        raise
+    if "\n<<<<<<< " in text and Repository(path.parent).git_files("--unmerged", "--", path.name):
+        refuse_conflict(text)
+    return fields
 
 
 def write_lesson(lesson: Lesson, path: Path, scratch: Path) -> None:

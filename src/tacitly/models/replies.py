@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -16,13 +17,19 @@ def unfenced(text: str) -> str:
 
 
 def without_prose(text: str) -> str:
-    """The longest object. A broken one is left as it is, so that its parser names the fault."""
-    if start := _OBJECT_START.search(text):
+    """The longest object. Where that lies inside a broken one, the broken one, so that its parser names the fault."""
+    if (start := _OBJECT_START.search(text)) and _is_one_object(rest := text[start.start() :]):
         try:
-            _DECODER.raw_decode(text, start.start())
+            _DECODER.raw_decode(rest)
         except (ValueError, RecursionError):
-            return text[start.start() :]
+            return rest
     return max(map(json.dumps, json_objects(text)), key=len, default=text)
+
+
+def _is_one_object(text: str) -> bool:
+    """Whether no brace comes after the first has closed."""
+    depths = list(accumulate(1 if brace == "{" else -1 for brace in re.findall("[{}]", text)))
+    return 0 not in depths[:-1]
 
 
 def json_objects(text: str) -> Iterator[dict[str, Any]]:

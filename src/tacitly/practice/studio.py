@@ -20,10 +20,10 @@ from tacitly.practice.checking.renames import names_in
 from tacitly.project.digest import digest
 from tacitly.project.errors import TacitlyError
 from tacitly.project.journal import Journal
-from tacitly.project.repository import Repository, ignore_rules
+from tacitly.project.repository import Repository, ignore_rules, is_worth_learning
 from tacitly.project.scratch import scratch_folder
 from tacitly.project.settings import Settings
-from tacitly.trials.copies import mirror
+from tacitly.trials.copies import heading_of, mirror
 from tacitly.trials.lab import Lab
 from tacitly.trials.remedies import remedies
 from tacitly.trials.runtime.rewrite import Definition, body_of, parse_definition
@@ -64,9 +64,8 @@ class Studio:
     def functions(self) -> list[Function]:
         """Those that may be learned from."""
         is_excluded = ignore_rules(self.settings.exclude)
-        paths = {
-            p for p in self.lab.environment.sources if not (is_excluded(p) or _is_generated(self.lab.original / p))
-        }
+        paths = {path for path in self.lab.environment.sources if is_worth_learning(path) and not is_excluded(path)}
+        paths = {path for path in paths if not _GENERATED.search(heading_of(self.lab.original / path))}
         return [
             function
             for function in self.graph.functions()
@@ -232,8 +231,3 @@ class Studio:
     def _workspaces(self, function: Function, masked: bool) -> Path:
         base = scratch_folder(self.lab.environment.repository, "workspaces")
         return base / digest(function.id, self.source(function), masked)
-
-
-def _is_generated(file: Path) -> bool:
-    with file.open("rb") as stream:
-        return _GENERATED.search(stream.read(1500)) is not None

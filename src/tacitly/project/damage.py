@@ -44,9 +44,8 @@ def remove_if_damaged(path: Path, surely: bool = False) -> bool:
         if content := _IRREPLACEABLE.get(path.stem):
             old, new = shlex.quote(f"{path}.damaged"), shlex.quote(str(path))
             raise TacitlyError(
-                f"{path} is damaged. It holds {content}, so it was left as it is. To go on without them, run "
-                f"`mv {new} {old}`. Straight after that, `sqlite3 {old} .recover | sqlite3 {new}` brings back what can "
-                "still be read."
+                f"{path} is damaged. It holds {content}, so it was left as it is. Restore it from a backup or, to go "
+                f"on without them, run `mv {new} {old}`."
             )
         for suffix in ("-wal", "-shm", "-journal", ""):
             Path(f"{path}{suffix}").unlink(missing_ok=True)

@@ -34,10 +34,10 @@ _TEST_PATH = (
     r"(^|/)(tests/|test_(code|cases|suite|data|apps?)/|test_[^/]*\.py$|[^/]*_tests?\.py$|(conftest|tests)\.py$)"
     r"|^test(ing/|/|\.py$)"
 )
+_PERIPHERAL_PATH = r"^(docs?|examples?|samples?|benchmarks?|scripts)/|(^|/)migrations/|^(setup|noxfile)\.py$"
 # A folder with a hyphen in its name is no package, so it is a monorepo's member.
-_PERIPHERAL_PATH = (
-    r"(^|-[^/]*/)((docs?|examples?|samples?|benchmarks?|scripts|fuzz(ing|ers)?)/|(setup|noxfile)\.py$)"
-    r"|(^|/)(migrations|\.[^/]*)/"
+_LIKELY_CHORE = (
+    r"(^|-[^/]*/)((docs?|examples?|samples?|benchmarks?|scripts|fuzz(ing|ers)?)/|(setup|noxfile)\.py$)|(^|/)\.[^/]*/"
 )
 
 
@@ -48,6 +48,11 @@ def is_test_path(path: str) -> bool:
 def is_product_path(path: str) -> bool:
     """Python that the project ships, as opposed to its tests, examples and chores."""
     return path.endswith(".py") and not is_test_path(path) and not re.search(_PERIPHERAL_PATH, path)
+
+
+def is_worth_learning(path: str) -> bool:
+    """Stricter than `is_product_path`, which says where lessons that already exist are guarded."""
+    return is_product_path(path) and not re.search(_LIKELY_CHORE, path)
 
 
 def ignore_rules(patterns: Iterable[str]) -> Callable[[str], bool]:
@@ -94,6 +99,8 @@ class Repository:
         """The git-ignored folder for everything derived or personal; in a read-only checkout, a temporary one."""
         folder = own = self.state_path("local")
         if not can_write(own):
+            if can_write(self.root):
+                raise TacitlyError(f"{own} cannot be written. Make it yours; `sudo` may have made it.")
             from tacitly.project.scratch import stand_in
 
             folder = stand_in(self, own)

@@ -7,11 +7,11 @@ from typing import Any
 
 from tacitly.graph import Edge, Function
 from tacitly.lessons.lesson import Lesson
-from tacitly.project.repository import ignore_rules, is_product_path
+from tacitly.project.repository import ignore_rules, is_worth_learning
 from tacitly.project.settings import Settings
 
 _MAX_GAPS = 200
-_is_product_path = cache(is_product_path)
+_is_worth_learning = cache(is_worth_learning)
 
 
 def shown_functions(functions: list[Function], lessons: list[Lesson]) -> list[Function]:
@@ -36,7 +36,7 @@ def gaps(functions: list[Function], edges: list[Edge], lessons: list[Lesson], se
     from tacitly.practice.selection import is_practicable
 
     is_excluded = cache(ignore_rules(settings.exclude))
-    product = {one.id: one for one in functions if not one.is_test and _is_product_path(one.path)}
+    product = {one.id: one for one in functions if not one.is_test and _is_worth_learning(one.path)}
     callers, readers = defaultdict(set), defaultdict(set)
     for edge in edges:
         if edge.source in product and edge.kind == "call":

@@ -14,7 +14,7 @@ _INVISIBLE = re.compile(
     "\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
 )
 _FOLDERS = r"""(?:/[^/\s'"`]{1,255}+){0,20}?"""
-_SCRATCH = rf"{_FOLDERS}/tacitly-\d+/[0-9a-f]{{12}}"
+_SCRATCH = rf"{_FOLDERS}/tacitly-\d+/(?:[0-9a-f]{{12}}|running/\w+)"
 _INSTALLED = rf"{_FOLDERS}/(?:lib(?:64)?/python3[.\d]*t?|(?:site|dist)-packages)(?:/(?:site|dist)-packages)?"
 _PATH_START = r"(?:(?<![\w./~-])|(?<=file://)|(?<=\\[nrt]))"
 

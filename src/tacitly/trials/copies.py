@@ -12,8 +12,13 @@ from pathlib import Path, PurePosixPath
 from tacitly.project.repository import Repository, is_product_path
 
 MAX_FILE_BYTES = 50_000_000
-_BUILD_PRODUCT = re.compile(r"\.so$|(^|_)(version|VERSION)_*(\.py|\.txt)?$|_pb2(_grpc)?\.py$")
-_SAYS_GENERATED = re.compile(rb"(?im)^#.*(generated (by|from|with|file|code)|auto-?generated|do not edit)")
+_VERSION_FILE = re.compile(r"(^|_)(version|VERSION)_*(\.py|\.txt)?$")
+# A deploy script also writes "generated", above its passwords, so only these tools' word is taken.
+_BUILD_TOOL = re.compile(
+    rb"(?is)(generated|created).{0,80}\b(setuptools|hatch|versioneer|poetry|pdm|cython|swig|cffi|protocol buffer|grpc"
+    rb"|thrift|flatbuffers|antlr|lark|pyqt|qt|parser generator)"
+)
+_HEADING = re.compile(rb"(?:\xef\xbb\xbf)?(?:[ \t]*(?:#.*)?\r?\n|#.*)*")
 _MAY_HOLD_SECRETS = re.compile(r"(?i)setting|conf|secret|key|cred|token|pass|env|local")
 _SUBMODULE_MODE = "160000"
 _LEFT_OUT = re.compile(r"(^|/)\.env(\.(?!example|sample|template)[^/]*)?$|\.py[co]$")
@@ -32,12 +37,20 @@ def files_to_copy(repository: Repository) -> list[str]:
 
 
 def _is_build_product(entry: os.DirEntry[str]) -> bool:
+    name = entry.name
     if not entry.is_file(follow_symlinks=False):
         return False
-    if not entry.name.endswith(".py") or _BUILD_PRODUCT.search(entry.name):
-        return _BUILD_PRODUCT.search(entry.name) is not None
-    with open(entry, "rb") as file:
-        return not _MAY_HOLD_SECRETS.search(entry.name) and _SAYS_GENERATED.search(file.read(300)) is not None
+    if name.endswith((".so", "_pb2.py", "_pb2_grpc.py")):
+        return True
+    return not _MAY_HOLD_SECRETS.search(name) and bool(
+        _VERSION_FILE.search(name) or (name.endswith(".py") and _BUILD_TOOL.search(heading_of(Path(entry))))
+    )
+
+
+def heading_of(file: Path) -> bytes:
+    """The comments with which a Python file starts."""
+    with file.open("rb") as stream:
+        return next(_HEADING.finditer(stream.read(1500)))[0]
 
 
 def is_left_out(path: str) -> bool:

@@ -1,13 +1,13 @@
 """The project's interpreter and sandbox, set up to import a copy in place of the original."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from tacitly.project.digest import digest
 from tacitly.project.repository import Repository, is_product_path
-from tacitly.project.settings import Settings
 from tacitly.trials.copies import files_to_copy, import_roots
 from tacitly.trials.interpreter import Interpreter
 from tacitly.trials.sandbox import Sandbox, require_mechanism
@@ -32,6 +32,8 @@ class Environment:
     memory_mb: int = 4096
     cluster: str | None = None
     """The address of a Ray cluster on which a lab's trials run."""
+    variables: tuple[tuple[str, str], ...] = ()
+    """The settings' own, for the project's code."""
 
     def __post_init__(self) -> None:
         # Refuses where there is no sandbox, before any question is paid for.
@@ -60,15 +62,16 @@ class Environment:
         root = max((root for root in self._roots if path.startswith(f"{root}/")), key=len, default="")
         return path[len(root) :].lstrip("/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
-    @cached_property
-    def variables(self) -> dict[str, str]:
-        return dict(Settings.load(self.repository).variables)
+    def with_variables(self, command: Sequence[str | Path]) -> list[str | Path]:
+        """They are set once the sandbox holds: a committed `LD_PRELOAD` must not reach what sets it up."""
+        prefix = ["/usr/bin/env", *(f"{name}={value}" for name, value in self.variables)] * bool(self.variables)
+        return [*prefix, *command]
 
     @cached_property
     def stamp(self) -> str:
         """Changes when the interpreter or a variable does, or a package is installed or removed."""
         times = [folder.stat().st_mtime_ns for folder in self.interpreter.site_folders if folder.exists()]
-        return digest(self.interpreter.executable, self.sandboxed, times, *self.variables.items())
+        return digest(self.interpreter.executable, self.sandboxed, times, *self.variables)
 
     @cached_property
     def own_names(self) -> set[str]:

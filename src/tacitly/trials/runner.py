@@ -135,7 +135,7 @@ class Runner:
         await asyncio.to_thread(mirror, self._original, self._environment.files, self._copy)
 
     async def _launch(self, runtime: Path, sources: list[str], test_files: list[str] | None, *, django: bool) -> Any:
-        variables = self._environment.variables
+        variables = dict(self._environment.variables)
         sandbox = self._environment.sandbox(self._copy, self._folder / "home", runtime)
         command = [str(self._environment.interpreter.executable), "-m", _RUNTIME]
         with (self._folder / "log").open("wb") as log:

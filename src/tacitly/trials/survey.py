@@ -86,7 +86,7 @@ async def extend_survey(survey: Survey, lab: Lab, seconds: float) -> None:
                 passed[probe.name] = run
             else:
                 ending = f"takes over {timeout:g} s" if run.ending == "hangs" else run.ending
-                survey.others[probe.name] = "" if run.is_skipped else ending
+                survey.others[probe.name] = "" if run.is_skipped else ending.encode(errors="backslashreplace").decode()
         return len(runs)
 
     survey.collected = await run_suite(lab, run_batch, seconds, {*survey.tests, *survey.others})

@@ -9,7 +9,7 @@ from typing import Any
 
 from tacitly.library.sources.files import read_text
 from tacitly.project.errors import TacitlyError
-from tacitly.project.repository import is_product_path
+from tacitly.project.repository import is_worth_learning
 
 _NAME = re.compile(r"\s*([A-Za-z0-9](?:[\w.-]*\w)?)\s*(?:$|[\[(<>=!~;@\\]|\s[#-])")
 _EGG = re.compile(r"#egg=([\w.-]+)")
@@ -22,7 +22,7 @@ def direct_dependencies(root: Path) -> list[str]:
     if own := _named_in(root):
         return own
     folders = sorted(folder for pattern in ("*/", "*/*/") for folder in root.glob(pattern) if folder.is_dir())
-    members = [folder for folder in folders if is_product_path(f"{folder.relative_to(root)}/any.py")]
+    members = [folder for folder in folders if is_worth_learning(f"{folder.relative_to(root)}/any.py")]
     return list(dict.fromkeys(name for member in members for name in _named_in(member)))
 
 
