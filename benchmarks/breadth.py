@@ -99,7 +99,8 @@ def measure(size: str, jobs: dict[str, Job], options: argparse.Namespace) -> dic
     stock(subject)
     print(f"{size}: {len(subject.samples)} functions to take turns", file=sys.stderr)
     for name in jobs:
-        if name != COLD and (size != SIZES[-1] or name not in SLOW or options.slow):
+        is_slow = name in SLOW or name not in JOBS  # a peer takes minutes to index the largest
+        if name != COLD and (size != SIZES[-1] or not is_slow or options.slow):
             run(name)
     return figures
 

@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 import tempfile
@@ -8,6 +9,9 @@ import pytest
 from loopback import clear_provider_variables
 
 from tacitly.project.repository import Repository
+
+# A shell's `&` has Ctrl-C ignored, which the commands that tests interrupt would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
