@@ -114,7 +114,8 @@ class Embedder:
             self._home.mkdir(parents=True, exist_ok=True)
             OPENED.add(path := self._home / "vectors.db")
             file = str(path)
-        cache = sqlite3.connect(file, timeout=60, isolation_level=None, check_same_thread=False)
+        # From Python 3.12, threads that share a cached statement corrupt it.
+        cache = sqlite3.connect(file, timeout=60, isolation_level=None, check_same_thread=False, cached_statements=0)
         cache.execute("CREATE TABLE IF NOT EXISTS vectors (text BLOB PRIMARY KEY, vector BLOB NOT NULL)")
         return cache
 
